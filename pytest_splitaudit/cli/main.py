@@ -1,0 +1,55 @@
+"""Picks the subcommand, and imports only that one."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pytest_splitaudit import __version__
+from pytest_splitaudit.errors import UsageError
+
+# Each is a module beside this one, with add_arguments(parser) and run(options) -> exit status.
+COMMANDS = {
+    "check": "find risky splits in scripts and notebooks",
+    "explain": "show one rule's page, or list the rules",
+    "recommend": "say how many rows to hold out",
+    "simulate": "measure what small holdouts and leaks cost",
+    "data": "check a split that is saved as two files",
+}
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="splitaudit", description="Finds risky train/test splits in ML code."
+    )
+    parser.add_argument("--version", action="version", version=f"splitaudit {__version__}")
+    subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subcommands.add_parser(name, help=summary, description=summary)
+        if arguments and arguments[0] == name:
+            command = import_module(f"{__package__}.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    options = parser.parse_args(arguments)
+    try:
+        status: int = options.run(options)
+    except UsageError as error:
+        print(f"splitaudit: {error}", file=sys.stderr)
+        return 2
+    return status
+
+
+def entry_point() -> None:
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes again at exit, and would complain about the same pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = PIPE_CLOSED
+    sys.exit(status)

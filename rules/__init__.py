@@ -1,0 +1,1 @@
+"""The event vocabulary, findings, and one file for each rule."""

@@ -1,0 +1,1 @@
+"""Experiments, sizing formulas, recommendations and the evidence table."""
