@@ -1,0 +1,1 @@
+"""Reads scripts and notebooks as text, without parsing them."""
