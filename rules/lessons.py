@@ -1,0 +1,99 @@
+"""Finds the steps that learned from rows which a split holds out."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pytest_splitaudit.simulator.evidence import leak_cost
+
+from .events import Split
+from .findings import Finding, Level, Place, Related, Repair
+from .provenance import Strand, shared
+from .rows import Lesson, Rows
+from .run import Run, in_fold
+from .wording import related, split_here, trail
+
+SUPERVISED_TOPICS = ("feature-selection", "target-encoding")
+
+
+class Leak(NamedTuple):
+    split: Split
+    rows: Rows
+    lessons: list[Lesson]  # applied together, as a mean and a standard deviation are
+    supervised: bool
+
+    @property
+    def first(self) -> Lesson:
+        return self.lessons[0]
+
+    def finding(
+        self, level: Level, message: str, fix: str, repair: Repair | None = None
+    ) -> Finding:
+        place = self.first.place
+        topic = self.first.topic
+        if topic in SUPERVISED_TOPICS and not self.supervised:
+            topic = "scaler"
+        notes = related(
+            place,
+            split_here(self.split),
+            [Related(other.place, f"{other.step} does the same") for other in self.lessons],
+            self.first.applied and Related(self.first.applied, "applied here"),
+            trail(self.rows, since=self.first.applied or place),
+        )
+        return Finding(place, level, message, leak_cost(topic), fix, notes, repair)
+
+
+def leaks(run: Run, *, folds: bool) -> Iterator[Leak]:
+    for split in run.splits:
+        if (split.kind == "folds") != folds:
+            continue
+        targets = run.target_columns(split)
+        seen: set[Lesson] = set()
+        for rows in run.used_rows(split):
+            together: dict[object, list[Lesson]] = {}
+            for lesson in rows.marked(Lesson):
+                if lesson not in seen and _spans(lesson, split):
+                    together.setdefault((lesson.applied or lesson.place).row, []).append(lesson)
+                seen.add(lesson)
+            for lessons in together.values():
+                lessons.sort(
+                    key=lambda lesson: (not _supervised(lesson, targets), lesson.place.row)
+                )
+                yield Leak(split, rows, lessons, _supervised(lessons[0], targets))
+
+
+def places_of(found: Iterator[Leak]) -> set[Place]:
+    return {lesson.place for leak in found for lesson in leak.lessons}
+
+
+def _supervised(lesson: Lesson, targets: set[str]) -> bool:
+    return lesson.topic in SUPERVISED_TOPICS and (
+        not lesson.columns or bool(lesson.columns & targets)
+    )
+
+
+def _spans(lesson: Lesson, split: Split) -> bool:
+    """Whether the lesson saw both sides. One that saw the held-out side alone is SA204's."""
+    held_out = split.held_out.strands
+    own_folds = {cut.folds for strand in held_out for cut in strand.cuts}
+    # What was learned out of fold, in an earlier cross-validation, never saw its own row.
+    taught = [
+        _without_guesses(strand, split)
+        for strand in lesson.strands
+        if not in_fold(strand) or all(cut.folds in own_folds for cut in strand.cuts if cut.folds)
+    ]
+    return bool(shared(taught, held_out) and shared(taught, split.train.strands))
+
+
+def _without_guesses(strand: Strand, split: Split) -> Strand:
+    """Drops the filters and opaque steps that came before the split and have no bearing on it."""
+    cuts = [cut for held in split.held_out.strands for cut in held.cuts]
+    if split.kind == "files" or cuts[-1].kind in ("opaque", "filter"):
+        return strand
+    made, subjects = cuts[-1].serial, {cut.subject for cut in cuts}
+    return strand._replace(
+        cuts=tuple(
+            cut
+            for cut in strand.cuts
+            if cut.kind not in ("opaque", "filter") or cut.serial > made or cut.subject in subjects
+        )
+    )

@@ -1,0 +1,177 @@
+"""Where rows come from, and whether two sets of rows share any.
+
+Rows are a source narrowed by cuts. A cut keeps one part along an axis: one arrangement of the
+rows, one mask, one set of folds. Parts of the same axis can be compared; a random axis is
+independent of every other.
+"""
+
+from collections.abc import Hashable, Iterable
+from enum import Enum
+from itertools import count
+from typing import Literal, NamedTuple
+
+from .findings import Place
+
+Role = Literal["train", "validation", "test"]
+CutKind = Literal["random", "position", "filter", "opaque"]
+# One fact about a branch: (what was tested, the value it was tested for, the outcome).
+Guard = tuple[Hashable, Hashable, bool]
+
+_serials = count(1)
+
+
+def next_serial() -> int:
+    """Orders cuts and events in time."""
+    return next(_serials)
+
+
+class Source:
+    """A table, a file or an array that no other rows are known to come from."""
+
+    __slots__ = ("class_count", "columns_seen", "name", "place", "rarest_share", "role", "serial")
+
+    def __init__(self, name: str = "", place: Place | None = None, role: Role | None = None):
+        self.name, self.place, self.role = name, place, role
+        self.serial = next_serial()
+        self.class_count: int | None = None
+        self.rarest_share: float | None = None
+        self.columns_seen: set[str] = set()
+
+
+class Edge(NamedTuple):
+    """One end of a range of rows. Equal keys are the same position, even if it is unknown."""
+
+    key: Hashable
+    share: float | None = None
+    offset: int | None = None
+
+
+START, END = Edge("start", 0.0, 0), Edge("end", 1.0)
+
+
+class Span(NamedTuple):
+    start: Edge
+    stop: Edge
+
+
+class Flaw(NamedTuple):
+    """Why a cut is not the one that its author meant."""
+
+    place: Place
+    message: str
+    fix: str
+
+
+class Cut:
+    """Keeps `part` of the rows: a `Span` along the axis, or one of its exclusive labels."""
+
+    __slots__ = (
+        "axis",
+        "flaw",
+        "folds",
+        "key",
+        "kind",
+        "part",
+        "place",
+        "serial",
+        "subject",
+        "unseeded",
+    )
+
+    def __init__(self, kind: CutKind, axis: Hashable, part: Hashable, place: Place) -> None:
+        self.kind, self.axis, self.part, self.place = kind, axis, part, place
+        self.key = (axis, part)
+        self.serial = next_serial()
+        self.subject = axis  # for a filter, the column that it tests
+        self.unseeded = False  # another run of the program would cut elsewhere
+        self.folds: Hashable = None  # shared by the cuts of one cross-validation
+        self.flaw: Flaw | None = None
+
+
+class Strand(NamedTuple):
+    """The rows of one source that pass all the cuts, on the branches that the guards name."""
+
+    source: Source
+    cuts: tuple[Cut, ...] = ()
+    guards: frozenset[Guard] = frozenset()
+
+    @property
+    def keys(self) -> frozenset[Hashable]:
+        return frozenset([cut.key for cut in self.cuts])
+
+    def narrowed(self, *cuts: Cut) -> "Strand":
+        keys = self.keys
+        return self._replace(cuts=self.cuts + tuple(cut for cut in cuts if cut.key not in keys))
+
+    def within(self, other: "Strand") -> bool:
+        return self.source is other.source and other.keys <= self.keys
+
+
+class Overlap(Enum):
+    NO = 0
+    UNKNOWN = 1
+    YES = 2
+
+
+def shared(some: Iterable[Strand], others: Iterable[Strand]) -> tuple[Strand, Strand] | None:
+    """A pair that certainly shares rows on a feasible branch."""
+    others = tuple(others)
+    pairs = ((one, other) for one in some for other in others)
+    return next((pair for pair in pairs if overlap(*pair) is Overlap.YES), None)
+
+
+def overlap(one: Strand, other: Strand) -> Overlap:
+    if one.source is not other.source or contradict(one.guards, other.guards):
+        return Overlap.NO
+    ours, theirs = own_cuts(one, other), own_cuts(other, one)
+    verdicts = {_compare(a, b) for a in ours for b in theirs}
+    if Overlap.NO in verdicts:
+        return Overlap.NO
+    return Overlap.UNKNOWN if Overlap.UNKNOWN in verdicts else Overlap.YES
+
+
+def own_cuts(strand: Strand, other: Strand) -> list[Cut]:
+    """The cuts that `other` lacks."""
+    keys = other.keys
+    return [cut for cut in strand.cuts if cut.key not in keys]
+
+
+def contradict(some: frozenset[Guard], others: frozenset[Guard]) -> bool:
+    return any(
+        subject == other_subject
+        and (outcome != other_outcome if value == other_value else outcome and other_outcome)
+        for subject, value, outcome in some
+        for other_subject, other_value, other_outcome in others
+    )
+
+
+def _compare(a: Cut, b: Cut) -> Overlap:
+    if a.axis == b.axis:
+        if isinstance(a.part, Span) and isinstance(b.part, Span):
+            return _compare_spans(a.part, b.part)
+        return Overlap.NO
+    earlier, later = (a, b) if a.serial < b.serial else (b, a)
+    # An opaque cut made after a random one may have been made from it.
+    if later.kind == "random" or (earlier.kind == "random" and later.kind != "opaque"):
+        return Overlap.YES
+    return Overlap.UNKNOWN
+
+
+def _compare_spans(a: Span, b: Span) -> Overlap:
+    gaps = _precedes(a.start, b.stop), _precedes(b.start, a.stop)
+    if False in gaps:
+        return Overlap.NO
+    return Overlap.YES if all(gaps) else Overlap.UNKNOWN
+
+
+def _precedes(start: Edge, stop: Edge) -> bool | None:
+    if start.key == stop.key:
+        return False
+    if start == START or stop == END:
+        return True
+    if start.offset is not None and stop.offset is not None:
+        if (start.offset < 0) == (stop.offset < 0):
+            return start.offset < stop.offset
+    if start.share is not None and stop.share is not None:
+        return start.share < stop.share - 1e-9
+    return None

@@ -1,0 +1,147 @@
+"""The events of one program or test, and the questions that several rules ask of them."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from .catalogue import all_rules
+from .events import Event, Fit, Predict, Score, Select, Split
+from .findings import LEVELS, Finding
+from .provenance import Source, Strand, shared
+from .rows import Rows
+from .settings import Settings
+
+E = TypeVar("E", bound=Event)
+
+
+class Run:
+    def __init__(self, events: Sequence[Event], settings: Settings) -> None:
+        self.settings = settings
+        self._events: dict[type[Event], list[Event]] = {}
+        for event in events:
+            self._events.setdefault(type(event), []).append(event)
+
+    def all(self, kind: type[E]) -> list[E]:
+        return self._events.get(kind, [])  # type: ignore[return-value]
+
+    def findings(self) -> list[Finding]:
+        return most_severe(
+            finding._replace(code=rule.code, name=rule.name)
+            for rule in all_rules().values()
+            if hasattr(module := rule.module, "check")
+            for finding in module.check(self)
+        )
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """The splits that hold rows out, without those that only draw a sample."""
+        return [
+            split
+            for split in self.all(Split)
+            if not split.drops_held_out and not (split.drops_train and self._is_reused(split))
+        ]
+
+    def _is_reused(self, split: Split) -> bool:
+        later = [fit.features for fit in self.all(Fit)]
+        later += [rows for other in self.all(Split) for rows in other.inputs]
+        return any(within(rows, split.held_out) for rows in later)
+
+    @cached_property
+    def _splits_by_held_out_cut(self) -> dict[Hashable, Split]:
+        found: dict[Hashable, Split] = {}
+        for split in self.splits:
+            for strand in split.held_out.strands:
+                found.setdefault(
+                    strand.source if split.kind == "files" else strand.cuts[-1].key, split
+                )
+        return found
+
+    def holder(self, strand: Strand) -> Split | None:
+        """The innermost split that holds these rows out."""
+        by_cut = self._splits_by_held_out_cut
+        for cut in reversed(strand.cuts):
+            if cut.key in by_cut:
+                return by_cut[cut.key]
+        return by_cut.get(strand.source)
+
+    def is_held_out(self, strand: Strand) -> bool:
+        return strand.source.role in ("validation", "test") or self.holder(strand) is not None
+
+    def held_out_strands(self, rows: Rows) -> list[Strand]:
+        """By the flow, or all of them if the code names them as held out."""
+        if rows.label and rows.label.role != "train":
+            return list(rows.strands)
+        return [strand for strand in rows.strands if self.is_held_out(strand)]
+
+    def fits_on(self, split: Split) -> list[Fit]:
+        return [fit for fit in self.all(Fit) if within(fit.features, split.train)]
+
+    def scores_on(self, rows: Rows) -> list[Score]:
+        return [score for score in self.all(Score) if within(score.prediction.rows, rows)]
+
+    def used_rows(self, split: Split) -> list[Rows]:
+        """The split's rows as they reach a model, or as they were split if no model is seen."""
+        used = [
+            rows
+            for fit in self.fits_on(split)
+            if fit.serial > split.serial or split.kind in ("by-hand", "files")
+            for rows in (fit.features, fit.target)
+            if rows
+        ]
+        handed = [event.rows for event in self.all(Predict) if within(event.rows, split.train)]
+        return used or [*split.inputs, *handed]
+
+    def untouched_parts(self, touched: Iterable[Strand]) -> Iterator[Rows]:
+        """The held-out parts, folds aside, that share no rows with `touched` and steer nothing."""
+        touched = [*touched, *(s for choice in self.all(Select) for s in choice.rows.strands)]
+        parts = [split.held_out for split in self.splits if split.kind not in ("folds", "tail")]
+        parts += [event.rows for event in self.all(Predict) if event.rows.label]
+        # A held-out part that is split again leaves two held-out parts.
+        parts += [split.train for split in self.splits if split.kind in ("holdout", "by-hand")]
+        for part in parts:
+            held = [strand for strand in self.held_out_strands(part) if not in_fold(strand)]
+            if held and not shared(held, touched):
+                yield part
+
+    def has_untouched_part(self, touched: Iterable[Strand]) -> bool:
+        return next(self.untouched_parts(touched), None) is not None
+
+    def target_columns(self, split: Split) -> set[str]:
+        targets = [split.target, *(fit.target for fit in self.fits_on(split))]
+        return {target.column for target in targets if target and target.column}
+
+    def is_toy(self, split: Split) -> bool:
+        """Tests split small made-up data to check plumbing; only a scored part measures a model."""
+        return split.in_test and not self.scores_on(split.held_out)
+
+
+def within(rows: Rows, outer: Rows) -> bool:
+    """Whether some of `rows` come from `outer`. Arrays that are split together share their cuts."""
+    for part in outer.strands:
+        keys = part.keys
+        for strand in rows.strands:
+            if (keys or strand.source is part.source) and keys <= strand.keys:
+                if strand.source is part.source or part.cuts[-1].kind == "random":
+                    return True
+                if any(cut is part.cuts[-1] for cut in strand.cuts):
+                    return True
+    return False
+
+
+def in_fold(strand: Strand) -> bool:
+    return any(cut.folds is not None for cut in strand.cuts)
+
+
+def sources_of(split: Split) -> list[Source]:
+    return list(dict.fromkeys(strand.source for rows in split.inputs for strand in rows.strands))
+
+
+def most_severe(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each fault, however many paths lead to it."""
+    best: dict[tuple[object, ...], Finding] = {}
+    for finding in findings:
+        key = finding.code, finding.place.row, finding.only_if, finding.unless
+        rival = best.get(key)
+        if rival is None or LEVELS.index(finding.level) > LEVELS.index(rival.level):
+            best[key] = finding
+    return list(best.values())

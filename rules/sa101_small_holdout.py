@@ -1,0 +1,94 @@
+"""A held-out part is known to have too few rows (under `min-rows`, 100 by default).
+
+## Why
+
+What a holdout can tell depends on its count, not on its share. Twenty percent of 150 rows is 30
+rows, on which one row moves accuracy by three points and the wrong model often wins. Folds and
+repeats count their distinct rows pooled. A part that is thrown away (`_`) does not count.
+
+## Measured cost
+
+{cost}
+
+## Bad
+
+```python
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+
+X, y = load_iris(return_X_y=True)
+X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=0)
+print(LogisticRegression(max_iter=500).fit(X_train, y_train).score(X_test, y_test))
+```
+
+## Good
+
+```python
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+X, y = load_iris(return_X_y=True)
+folds = StratifiedKFold(5, shuffle=True, random_state=0)
+print(cross_val_score(LogisticRegression(max_iter=500), X, y, cv=folds).mean())
+```
+"""
+
+from collections.abc import Iterator
+
+from pytest_splitaudit.simulator.sizing import holdout_rows
+
+from .events import Split
+from .findings import Finding, Repair
+from .rows import Size
+from .run import Run
+from .sizes import held_out_parts, loss_at, precision_at
+from .structure import safe_splitter, unless_ordered
+from .wording import related, size_origin
+
+
+def cost(rows: int = 30, enough: int = 100) -> str:
+    return f"{precision_at(rows)} {loss_at(rows, enough)}"
+
+
+def check(run: Run) -> Iterator[Finding]:
+    enough = run.settings.min_rows
+    for split, part in held_out_parts(run):
+        count = part.size.high
+        if count and count < enough:
+            place = split.size_place or split.place
+            fix, repair = _advice(run, split)
+            notes = related(place, size_origin(split.inputs[0]), split.calls)
+            message = _message(split, part.size)
+            yield Finding(place, "warning", message, cost(count, enough), fix, notes, repair)
+
+
+def _message(split: Split, size: Size) -> str:
+    whole = split.inputs[0].size
+    origin = f" ({whole.origin})" if whole.origin else ""
+    if split.covers_all:
+        return f"all the folds together hold out only {size} rows{origin}"
+    pooled = " over all repeats" if split.repeats != 1 else ""
+    total = f" of {whole}" if whole.high else ""
+    message = f"only {size}{total} rows are held out{pooled}{origin}"
+    if isinstance(split.size, int) and split.size == size.high:
+        message += f"; an integer size is a count: {split.size} rows, not {split.size}%"
+    return message
+
+
+def _advice(run: Run, split: Split) -> tuple[str, Repair | None]:
+    whole, enough = split.inputs[0].size, run.settings.min_rows
+    folds = safe_splitter(run, split)
+    if whole.high is None:
+        return f"Hold out at least {enough} rows. If the data cannot spare them, use {folds}.", None
+    if split.covers_all:
+        return "No split of so few rows is precise. Report the interval, or gather more rows.", None
+    count = holdout_rows(whole.high, enough)
+    if count is None:
+        advice = f"{whole.high:,} rows cannot spare {enough}. Use {folds}."
+        return advice + unless_ordered(run, split), None
+    if split.step == "train_test_split" and split.repeats == 1:
+        repair = Repair("set-count", split.place, (count,)) if whole.exact else None
+        return f"Give a count: test_size={count}.", repair
+    return f"Hold out {count:,} rows, a share of {count / whole.high:.2f}.", None

@@ -1,0 +1,90 @@
+"""A step that learns from rows is fitted on the held-out part, and its result reaches a model.
+
+## Why
+
+The model was trained on features in one scale, and now gets them in another, set by the very rows
+that it is judged on. The score describes a system that cannot be deployed.
+
+## Measured cost
+
+{cost}
+
+## Bad
+
+```python
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+X, y = load_digits(return_X_y=True)
+X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
+scaler = StandardScaler()
+model = SVC().fit(scaler.fit_transform(X_train), y_train)
+print(model.score(scaler.fit_transform(X_test), y_test))
+```
+
+## Good
+
+```python
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+X, y = load_digits(return_X_y=True)
+X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
+scaler = StandardScaler()
+model = SVC().fit(scaler.fit_transform(X_train), y_train)
+print(model.score(scaler.transform(X_test), y_test))
+```
+"""
+
+from collections.abc import Iterator
+
+from pytest_splitaudit.simulator.evidence import leak_cost
+
+from .events import Predict
+from .findings import Finding, Related, Repair
+from .provenance import shared
+from .rows import Lesson
+from .run import Run
+from .wording import at, related, split_here, trail
+
+
+def cost() -> str:
+    return leak_cost("fit-on-holdout")
+
+
+def check(run: Run) -> Iterator[Finding]:
+    for prediction in run.all(Predict):
+        held_out = run.held_out_strands(prediction.rows)
+        trained = [strand for fit in prediction.fits for strand in fit.features.strands]
+        if not held_out or shared(held_out, trained):
+            continue
+        seen = set()
+        for rows in (prediction.rows, *(fit.features for fit in prediction.fits)):
+            for lesson in rows.marked(Lesson):
+                fault = (lesson.applied or lesson.place).row
+                if fault in seen or not all(map(run.is_held_out, lesson.strands)):
+                    continue
+                if not shared(lesson.strands, held_out) or shared(lesson.strands, trained):
+                    continue
+                seen.add(fault)
+                split = run.holder(lesson.strands[0])
+                yield Finding(
+                    lesson.place,
+                    "error",
+                    f"{lesson.step} learns from the held-out rows themselves",
+                    cost(),
+                    "Learn from the training part, and only apply the result here: transform(), "
+                    "not fit_transform().",
+                    related(
+                        lesson.place,
+                        split and split_here(split),
+                        lesson.applied and Related(lesson.applied, "applied here"),
+                        at(prediction, "used here"),
+                        trail(rows, since=lesson.place),
+                    ),
+                    Repair("transform-only", lesson.place) if lesson.refits else None,
+                )

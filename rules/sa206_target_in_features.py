@@ -1,0 +1,94 @@
+"""A row's own target, or a column computed from it, is among its features.
+
+## Why
+
+The model reads the answer off its input, and scores nearly perfectly until it is deployed. Lags and
+trailing windows of the target, and a target encoding that is fitted on the training part, are fine.
+
+## Measured cost
+
+{cost}
+
+## Bad
+
+```python
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+
+table = load_diabetes(as_frame=True).frame
+X, y = table.drop(columns="sex"), table["target"]
+Ridge().fit(X, y)
+```
+
+## Good
+
+```python
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+
+table = load_diabetes(as_frame=True).frame
+X, y = table.drop(columns=["sex", "target"]), table["target"]
+Ridge().fit(X, y)
+```
+"""
+
+from collections.abc import Iterator
+
+from pytest_splitaudit.simulator.evidence import leak_cost
+
+from .events import Fit, Split
+from .findings import Finding, Place, Related
+from .rows import Lag, Lesson, LookAhead, Origin, Rows
+from .run import Run
+from .wording import at, related, trail
+
+
+def cost() -> str:
+    return leak_cost("target-in-features")
+
+
+def check(run: Run) -> Iterator[Finding]:
+    for fit in run.all(Fit):
+        if fit.target and fit.sees_all_columns and _same_rows(fit.features, fit.target):
+            for origin in _stands_for(fit.target):
+                if found := _find(origin, fit.features):
+                    place, message = found
+                    fix = f"Leave `{origin.column}`, and what is computed from it, out of the features."
+                    taken = Related(origin.place, "the target")
+                    notes = related(place, taken, at(fit, "trained here"), trail(fit.features))
+                    yield Finding(place, "error", message, cost(), fix, notes)
+                    break
+    for split in run.all(Split):
+        if split.target_copy:
+            fix = "Check that it is known before the target is. If it is not, leave it out."
+            yield Finding(split.place, "error", split.target_copy, cost(), fix)
+
+
+def _same_rows(features: Rows, target: Rows) -> bool:
+    return any(a.within(b) and b.within(a) for a in features.strands for b in target.strands)
+
+
+def _stands_for(target: Rows) -> list[Origin]:
+    """The target's column, and the one column that it is computed from, if there is just one."""
+    origins = list(target.marked(Origin))
+    own = [origin for origin in origins if origin.column == target.column][-1:]
+    others = [origin for origin in origins if origin.column != target.column]
+    indirect = target.has(Lag) or target.has(LookAhead) or (own and target.has(Lesson))
+    alone = len({origin.column for origin in others}) == 1 and not indirect
+    return [origin for origin in own + others[: int(alone)] if origin.column]
+
+
+def _find(origin: Origin, features: Rows) -> tuple[Place, str] | None:
+    name, columns = origin.column, features.columns
+    unlisted = columns.rest is not None and columns.rest == origin.table
+    if name in columns.named or (unlisted and name not in columns.dropped):
+        return (
+            columns.place or origin.place,
+            f"the features still hold `{name}`, which gives the target",
+        )
+    for column, marks in features.marks.items():
+        for mark in marks:
+            if isinstance(mark, Origin) and mark.column == name:
+                feature = f"the feature `{column}`" if column else "a feature"
+                return mark.place, f"{feature} is computed from the same row's `{name}`, the target"
+    return None

@@ -1,0 +1,59 @@
+"""Rows that are sorted by target are cut by position, or with `shuffle=False`.
+
+## Why
+
+The held-out part then holds classes, or a range of values, that training never saw.
+
+## Measured cost
+
+{cost}
+
+## Bad
+
+```python
+from sklearn.datasets import make_blobs
+from sklearn.model_selection import train_test_split
+
+X, y = make_blobs(n_samples=900, shuffle=False, random_state=0)
+X_train, X_test, y_train, y_test = train_test_split(X, y, shuffle=False)
+```
+
+## Good
+
+```python
+from sklearn.datasets import make_blobs
+from sklearn.model_selection import train_test_split
+
+X, y = make_blobs(n_samples=900, shuffle=False, random_state=0)
+X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
+```
+"""
+
+from collections.abc import Iterator
+
+from pytest_splitaudit.simulator.evidence import leak_cost
+
+from .findings import Finding
+from .run import Run
+from .structure import has_groups, sorted_by_target
+from .wording import related, trail
+
+
+def cost() -> str:
+    return leak_cost("tail-split")
+
+
+def check(run: Run) -> Iterator[Finding]:
+    for split in run.splits:
+        if split.kind in ("holdout", "by-hand") and split.scheme == "blocks":
+            if why := sorted_by_target(run, split):
+                instead = "GroupShuffleSplit" if has_groups(run, split) else "train_test_split"
+                yield Finding(
+                    split.place,
+                    "error",
+                    "rows that are sorted by target are cut by position",
+                    cost(),
+                    f"Split at random, with {instead}. If the rows are a time series, sort them "
+                    "by time instead.",
+                    related(split.place, why, split.calls, trail(split.inputs[0], since=why.place)),
+                )

@@ -1,0 +1,87 @@
+"""A search's best score is given as the result, and no untouched part exists.
+
+## Why
+
+The best of many scores owes part of its lead to luck, so it overstates what the winner will do on
+new rows. Printing it is fine when a held-out part is scored too.
+
+## Measured cost
+
+{cost}
+
+## Bad
+
+```python
+from sklearn.datasets import load_breast_cancer
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+
+X, y = load_breast_cancer(return_X_y=True)
+search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 5, 15]}).fit(X, y)
+print("accuracy", search.best_score_)
+```
+
+## Good
+
+```python
+from sklearn.datasets import load_breast_cancer
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+
+X, y = load_breast_cancer(return_X_y=True)
+search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 5, 15]})
+print("accuracy", cross_val_score(search, X, y).mean())
+```
+"""
+
+from collections.abc import Iterator
+
+from pytest_splitaudit.simulator.evidence import leak_cost
+from pytest_splitaudit.simulator.sizing import holdout_rows
+
+from .events import BestScore, Split
+from .findings import Finding
+from .rows import Rows
+from .run import Run, in_fold, within
+from .wording import at, related
+
+NESTED = "use nested cross-validation: cross_val_score(search, X, y)"
+
+
+def cost() -> str:
+    return leak_cost("best-of-m")
+
+
+def check(run: Run) -> Iterator[Finding]:
+    reported = set()
+    for best in run.all(BestScore):
+        choice, rows = best.choice, best.choice.rows
+        if choice in reported or best.in_test or _leaves_rows_aside(run, choice.search, rows):
+            continue
+        reported.add(choice)
+        small = rows.size.high and not holdout_rows(rows.size.high, run.settings.min_rows)
+        yield Finding(
+            best.place,
+            "warning",
+            f"the best score of {choice.step} is the result, and no untouched rows check it",
+            cost(),
+            f"{rows.size} rows cannot spare a test part, so {NESTED}."
+            if small
+            else f"Hold out a test part before the search and report its score, or {NESTED}.",
+            related(best.place, at(choice, "chosen here")),
+        )
+
+
+def _leaves_rows_aside(run: Run, searched: bool, rows: Rows) -> bool:
+    if run.has_untouched_part(rows.strands):
+        return True
+    if not searched:
+        return any(strand.source.role == "train" for strand in rows.strands)
+    # Rows that the code calls training rows imply a test part, wherever it is kept.
+    if (rows.label and rows.label.role == "train") or any(map(in_fold, rows.strands)):
+        return True
+    return any(
+        within(rows, split.train) or (split.nests_a_search and within(split.inputs[0], rows))
+        for split in run.all(Split)
+        if split.inputs and not split.search
+    )

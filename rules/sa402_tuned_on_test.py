@@ -1,0 +1,103 @@
+"""The same rows steer a choice and are scored again as the result.
+
+## Why
+
+Early stopping, keeping the best checkpoint, a search and a tuned threshold all fit the rows that
+they watch. With no untouched part left, the reported score includes that fit. If the code presents
+those rows as validation, and so claims no test score, this is a note.
+
+## Measured cost
+
+{cost}
+
+## Bad
+
+```python
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
+
+X, y = load_digits(return_X_y=True)
+X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
+models = [KNeighborsClassifier(k).fit(X_train, y_train) for k in (1, 3, 9)]
+best = max(models, key=lambda model: model.score(X_test, y_test))
+print(best.score(X_test, y_test))
+```
+
+## Good
+
+```python
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
+
+X, y = load_digits(return_X_y=True)
+X_rest, X_test, y_rest, y_test = train_test_split(X, y, stratify=y, random_state=0)
+X_train, X_val, y_train, y_val = train_test_split(X_rest, y_rest, stratify=y_rest, random_state=0)
+models = [KNeighborsClassifier(k).fit(X_train, y_train) for k in (1, 3, 9)]
+best = max(models, key=lambda model: model.score(X_val, y_val))
+print(best.score(X_test, y_test))
+```
+"""
+
+from collections.abc import Iterator
+
+from pytest_splitaudit.simulator.evidence import leak_cost
+
+from .events import Score, Select
+from .findings import Finding
+from .provenance import shared
+from .rows import Rows
+from .run import Run, in_fold
+from .wording import at, related
+
+
+def cost() -> str:
+    return leak_cost("tuned-on-test")
+
+
+def check(run: Run) -> Iterator[Finding]:
+    for choice in run.all(Select):
+        if choice.search:
+            continue
+        again = [score for score in run.all(Score) if _scores_again(run, choice, score)]
+        # A loop that keeps its best score on the test rows reports that very score.
+        if not again and not (choice.by_hand and _role(choice.rows) == "test"):
+            continue
+        scored = [score.prediction.rows for score in again] or [choice.rows]
+        roles = {_role(rows) for rows in scored}
+        if any(
+            _role(part) != "validation" or "test" not in roles for part in run.untouched_parts(())
+        ):
+            continue
+        folds = all(in_fold(strand) for rows in scored for strand in rows.strands)
+        as_validation = "test" not in roles and (
+            "validation" in roles or (folds and choice.by_hand)
+        )
+        yield Finding(
+            choice.place,
+            "note" if as_validation else "error",
+            f"{choice.step} is steered by the same rows that give the reported score",
+            cost(),
+            "Make the choice on a validation part, cut from the training rows, and score the test "
+            "part once at the end.",
+            related(
+                choice.place,
+                choice.calls,
+                *(at(score, "scored again here") for score in again[-1:]),
+            ),
+        )
+
+
+def _scores_again(run: Run, choice: Select, score: Score) -> bool:
+    held_out = run.held_out_strands(score.prediction.rows)
+    later = score.serial > choice.serial and not score.monitoring
+    return (
+        later
+        and score.place not in choice.scored_at
+        and bool(shared(choice.rows.strands, held_out))
+    )
+
+
+def _role(rows: Rows) -> str | None:
+    return rows.label.role if rows.label else None

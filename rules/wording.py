@@ -1,0 +1,42 @@
+"""Pieces that the rules' messages share."""
+
+from collections.abc import Iterable
+
+from .events import Event, Split
+from .findings import Place, Related
+from .rows import Rows
+
+LONGEST_TRAIL = 4
+
+
+def related(place: Place, *notes: Related | Iterable[Related] | None) -> tuple[Related, ...]:
+    """The notes in reading order, one for each line other than the finding's own."""
+    by_row: dict[tuple[str, int, int], Related] = {}
+    for group in notes:
+        for note in [group] if isinstance(group, Related) else group or ():
+            if note.place.row != place.row:
+                by_row.setdefault(note.place.row, note)
+    return tuple(by_row[row] for row in sorted(by_row, key=lambda row: (row[0] != place.path, row)))
+
+
+def at(event: Event, message: str) -> list[Related]:
+    """The event, and the calls that led to it."""
+    return [Related(event.place, message), *event.calls]
+
+
+def split_here(split: Split) -> list[Related]:
+    if split.kind == "files":
+        return at(split, "the held-out rows come from here")
+    return at(split, "cross-validated here" if split.kind == "folds" else "split here")
+
+
+def trail(rows: Rows, since: Place | None = None) -> tuple[Related, ...]:
+    """The latest steps that carried the rows, from the line of `since` on if they passed it."""
+    lines = [step.place.row for step in rows.trail]
+    start = lines.index(since.row) if since and since.row in lines else 0
+    return rows.trail[start:][-LONGEST_TRAIL:]
+
+
+def size_origin(rows: Rows) -> Related | None:
+    size = rows.size
+    return Related(size.place, f"{size} rows ({size.origin})") if size.place else None
