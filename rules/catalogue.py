@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from .findings import Finding, Level, Place
+from pytest_splitaudit.rules.findings import Finding, Level, Place
 
 
 class Rule(NamedTuple):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .findings import Place, Related
-from .provenance import next_serial
-from .rows import Rows
+from pytest_splitaudit.rules.findings import Place, Related
+from pytest_splitaudit.rules.provenance import next_serial
+from pytest_splitaudit.rules.rows import Rows
 
 Task = Literal["classification", "regression"]
 

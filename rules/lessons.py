@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.findings import Finding, Level, Place, Related, Repair
+from pytest_splitaudit.rules.provenance import Strand, shared
+from pytest_splitaudit.rules.rows import Lesson, Rows
+from pytest_splitaudit.rules.run import Run, in_fold
+from pytest_splitaudit.rules.wording import related, split_here, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Split
-from .findings import Finding, Level, Place, Related, Repair
-from .provenance import Strand, shared
-from .rows import Lesson, Rows
-from .run import Run, in_fold
-from .wording import related, split_here, trail
 
 SUPERVISED_TOPICS = ("feature-selection", "target-encoding")
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from .provenance import Role
+from pytest_splitaudit.rules.provenance import Role
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _GLUED = re.compile(r"[xy]?(train|test|valid|val)(?:[xy]|set|data|df|ds|dl|loader|idx|labels?)?")

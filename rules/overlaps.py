@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from .events import Fit, Predict, Score
-from .findings import Place
-from .provenance import Cut, Strand, own_cuts, shared
-from .run import Run, within
+from pytest_splitaudit.rules.events import Fit, Predict, Score
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.provenance import Cut, Strand, own_cuts, shared
+from pytest_splitaudit.rules.run import Run, within
 
 Cause = Literal[
     "flawed-cut", "carried-over", "redrawn", "mixed", "fit-on-all", "miswired", "scored-on-all"

@@ -10,7 +10,7 @@ from enum import Enum
 from itertools import count
 from typing import Literal, NamedTuple
 
-from .findings import Place
+from pytest_splitaudit.rules.findings import Place
 
 Role = Literal["train", "validation", "test"]
 CutKind = Literal["random", "position", "filter", "opaque"]

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeVar
 
-from .findings import Place, Related
-from .provenance import Role, Strand
+from pytest_splitaudit.rules.findings import Place, Related
+from pytest_splitaudit.rules.provenance import Role, Strand
 
 
 class Size(NamedTuple):

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from .catalogue import all_rules
-from .events import Event, Fit, Predict, Score, Select, Split
-from .findings import LEVELS, Finding
-from .provenance import Source, Strand, shared
-from .rows import Rows
-from .settings import Settings
+from pytest_splitaudit.rules.catalogue import all_rules
+from pytest_splitaudit.rules.events import Event, Fit, Predict, Score, Select, Split
+from pytest_splitaudit.rules.findings import LEVELS, Finding
+from pytest_splitaudit.rules.provenance import Source, Strand, shared
+from pytest_splitaudit.rules.rows import Rows
+from pytest_splitaudit.rules.settings import Settings
 
 E = TypeVar("E", bound=Event)
 

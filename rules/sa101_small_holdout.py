@@ -37,15 +37,14 @@ print(cross_val_score(LogisticRegression(max_iter=500), X, y, cv=folds).mean())
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.findings import Finding, Repair
+from pytest_splitaudit.rules.rows import Size
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.sizes import held_out_parts, loss_at, precision_at
+from pytest_splitaudit.rules.structure import safe_splitter, unless_ordered
+from pytest_splitaudit.rules.wording import related, size_origin
 from pytest_splitaudit.simulator.sizing import holdout_rows
-
-from .events import Split
-from .findings import Finding, Repair
-from .rows import Size
-from .run import Run
-from .sizes import held_out_parts, loss_at, precision_at
-from .structure import safe_splitter, unless_ordered
-from .wording import related, size_origin
 
 
 def cost(rows: int = 30, enough: int = 100) -> str:

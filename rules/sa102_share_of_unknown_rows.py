@@ -34,9 +34,9 @@ def split(X, y):
 from collections.abc import Iterator
 from math import floor
 
-from .findings import Finding
-from .run import Run
-from .sizes import held_out_parts, loss_at
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.sizes import held_out_parts, loss_at
 
 
 def cost(enough: int = 100) -> str:

@@ -32,13 +32,12 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=10_000, rand
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.sizes import TYPICAL_ACCURACY, held_out_parts
+from pytest_splitaudit.rules.structure import rarest_share
+from pytest_splitaudit.rules.wording import related, size_origin
 from pytest_splitaudit.simulator.sizing import holdout_rows, score_margin
-
-from .findings import Finding
-from .run import Run
-from .sizes import TYPICAL_ACCURACY, held_out_parts
-from .structure import rarest_share
-from .wording import related, size_origin
 
 OVERSIZED = 100_000
 

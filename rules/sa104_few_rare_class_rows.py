@@ -34,14 +34,13 @@ predicted = cross_val_predict(LogisticRegression(), X, y, cv=folds)
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.sizes import held_out_parts
+from pytest_splitaudit.rules.structure import rarest_share, safe_splitter
+from pytest_splitaudit.rules.wording import related, size_origin
 from pytest_splitaudit.simulator.evidence import leak_cost
 from pytest_splitaudit.simulator.sizing import wilson_interval
-
-from .findings import Finding
-from .run import Run
-from .sizes import held_out_parts
-from .structure import rarest_share, safe_splitter
-from .wording import related, size_origin
 
 FEWEST = 20
 TYPICAL_RECALL = 0.8

@@ -40,11 +40,10 @@ X_train, X_test = scaler.fit_transform(X_train), scaler.transform(X_test)
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding, Level, Repair
+from pytest_splitaudit.rules.lessons import leaks
+from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding, Level, Repair
-from .lessons import leaks
-from .run import Run
 
 
 def cost() -> str:

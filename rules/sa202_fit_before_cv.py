@@ -39,11 +39,10 @@ print(cross_val_score(make_pipeline(SelectKBest(k=5), GaussianNB()), X, y).mean(
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding, Level
+from pytest_splitaudit.rules.lessons import leaks, places_of
+from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding, Level
-from .lessons import leaks, places_of
-from .run import Run
 
 
 def cost() -> str:

@@ -38,14 +38,13 @@ X_train, y_train = SMOTE(random_state=0).fit_resample(X_train, y_train)
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import BestScore
+from pytest_splitaudit.rules.findings import Finding, Level
+from pytest_splitaudit.rules.provenance import shared
+from pytest_splitaudit.rules.rows import Resampling
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import related, split_here, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import BestScore
-from .findings import Finding, Level
-from .provenance import shared
-from .rows import Resampling
-from .run import Run
-from .wording import related, split_here, trail
 
 
 def cost() -> str:

@@ -42,14 +42,13 @@ print(model.score(scaler.transform(X_test), y_test))
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Predict
+from pytest_splitaudit.rules.findings import Finding, Related, Repair
+from pytest_splitaudit.rules.provenance import shared
+from pytest_splitaudit.rules.rows import Lesson
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import at, related, split_here, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Predict
-from .findings import Finding, Related, Repair
-from .provenance import shared
-from .rows import Lesson
-from .run import Run
-from .wording import at, related, split_here, trail
 
 
 def cost() -> str:
@@ -81,7 +80,7 @@ def check(run: Run) -> Iterator[Finding]:
                     "not fit_transform().",
                     related(
                         lesson.place,
-                        split and split_here(split),
+                        split_here(split) if split else None,
                         lesson.applied and Related(lesson.applied, "applied here"),
                         at(prediction, "used here"),
                         trail(rows, since=lesson.place),

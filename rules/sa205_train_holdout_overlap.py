@@ -38,12 +38,11 @@ print(DecisionTreeClassifier().fit(X_train, y_train).score(X_test, y_test))
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding, Related
+from pytest_splitaudit.rules.overlaps import overlaps
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import at, related, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding, Related
-from .overlaps import overlaps
-from .run import Run
-from .wording import at, related, trail
 
 WORDS = {
     "fit-on-all": (

@@ -34,13 +34,12 @@ Ridge().fit(X, y)
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Fit, Split
+from pytest_splitaudit.rules.findings import Finding, Place, Related
+from pytest_splitaudit.rules.rows import Lag, Lesson, LookAhead, Origin, Rows
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import at, related, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Fit, Split
-from .findings import Finding, Place, Related
-from .rows import Lag, Lesson, LookAhead, Origin, Rows
-from .run import Run
-from .wording import at, related, trail
 
 
 def cost() -> str:

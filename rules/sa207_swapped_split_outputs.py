@@ -33,10 +33,10 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_sta
 
 from collections.abc import Iterator
 
-from .events import Split
-from .findings import Finding, Repair
-from .names import role_of, side_of
-from .run import Run
+from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.findings import Finding, Repair
+from pytest_splitaudit.rules.names import role_of, side_of
+from pytest_splitaudit.rules.run import Run
 
 
 def cost() -> str:

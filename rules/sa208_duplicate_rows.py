@@ -35,11 +35,10 @@ train, test = train_test_split(np.unique(records, axis=0), test_size=200, random
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.rows import Resampling
+from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding
-from .rows import Resampling
-from .run import Run
 
 REAL_SHARE = 0.02
 FEWEST = 3

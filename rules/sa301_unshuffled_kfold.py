@@ -36,12 +36,17 @@ print(cross_val_score(GaussianNB(), X, y, cv=KFold(3, shuffle=True, random_state
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding, Repair
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.structure import (
+    is_plain,
+    known_shuffled,
+    safe_splitter,
+    sorted_by_target,
+    unless_ordered,
+)
+from pytest_splitaudit.rules.wording import related, split_here
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding, Repair
-from .run import Run
-from .structure import is_plain, known_shuffled, safe_splitter, sorted_by_target, unless_ordered
-from .wording import related, split_here
 
 
 def cost() -> str:

@@ -31,12 +31,16 @@ def train(model, X, y):
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.structure import (
+    has_groups,
+    in_time_order,
+    known_shuffled,
+    sorted_by_target,
+)
+from pytest_splitaudit.rules.wording import related, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding
-from .run import Run
-from .structure import has_groups, in_time_order, known_shuffled, sorted_by_target
-from .wording import related, trail
 
 
 def cost() -> str:

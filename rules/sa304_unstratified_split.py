@@ -33,12 +33,11 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_sta
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding, Repair
+from pytest_splitaudit.rules.run import Run, sources_of
+from pytest_splitaudit.rules.structure import is_plain, rarest_share, task_of
+from pytest_splitaudit.rules.wording import related
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding, Repair
-from .run import Run, sources_of
-from .structure import is_plain, rarest_share, task_of
-from .wording import related
 
 RARE = 0.1
 # With this many rows of the rare class, chance moves their number by under 10%.

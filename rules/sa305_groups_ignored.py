@@ -33,13 +33,12 @@ def assess(model, X, y, patients):
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.findings import Finding, Level, Related
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.structure import declared, group_like_columns
+from pytest_splitaudit.rules.wording import related
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Split
-from .findings import Finding, Level, Related
-from .run import Run
-from .structure import declared, group_like_columns
-from .wording import related
 
 
 def cost() -> str:

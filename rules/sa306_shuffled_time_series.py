@@ -35,12 +35,11 @@ def split(sales):
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.structure import known_shuffled, lag_evidence
+from pytest_splitaudit.rules.wording import related
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .findings import Finding
-from .run import Run
-from .structure import known_shuffled, lag_evidence
-from .wording import related
 
 
 def cost() -> str:
@@ -48,7 +47,7 @@ def cost() -> str:
 
 
 def check(run: Run) -> Iterator[Finding]:
-    reported = set()
+    reported: set[object] = set()
     for split in run.splits:
         at_random = split.scheme == "random" or (split.scheme == "blocks" and known_shuffled(split))
         why = lag_evidence(run, split) if at_random and not split.measured else None

@@ -33,13 +33,12 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_sta
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.findings import Finding, Related
+from pytest_splitaudit.rules.overlaps import overlaps
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import at, related
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Split
-from .findings import Finding, Related
-from .overlaps import overlaps
-from .run import Run
-from .wording import at, related
 
 REDRAWN = "the saved model was trained on another draw of this unseeded split"
 FIX = "Pass a seed, or save the split and load it in both places."

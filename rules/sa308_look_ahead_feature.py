@@ -28,13 +28,12 @@ def train(model, sales):
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Fit
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.rows import LookAhead
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import at, related
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Fit
-from .findings import Finding
-from .rows import LookAhead
-from .run import Run
-from .wording import at, related
 
 
 def cost() -> str:

@@ -42,14 +42,13 @@ print(best.score(X_test, y_test))
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Score, Select
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.provenance import shared
+from pytest_splitaudit.rules.rows import Rows
+from pytest_splitaudit.rules.run import Run, in_fold
+from pytest_splitaudit.rules.wording import at, related
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Score, Select
-from .findings import Finding
-from .provenance import shared
-from .rows import Rows
-from .run import Run, in_fold
-from .wording import at, related
 
 
 def cost() -> str:

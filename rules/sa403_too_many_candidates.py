@@ -34,13 +34,12 @@ GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [3, 9, 27]}).fit(X, y)
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Select
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import related, size_origin
 from pytest_splitaudit.simulator.evidence import leak_cost
 from pytest_splitaudit.simulator.sizing import optimism
-
-from .events import Select
-from .findings import Finding
-from .run import Run
-from .wording import related, size_origin
 
 LARGE = 0.05
 

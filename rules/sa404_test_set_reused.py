@@ -38,13 +38,12 @@ for k in (1, 3, 9):
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Select
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.provenance import shared
+from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.wording import at, related, split_here
 from pytest_splitaudit.simulator.evidence import leak_cost
-
-from .events import Select
-from .findings import Finding
-from .provenance import shared
-from .run import Run
-from .wording import at, related, split_here
 
 
 def cost() -> str:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from math import ceil
 
+from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.rows import Rows, Size
+from pytest_splitaudit.rules.run import Run, within
 from pytest_splitaudit.simulator.evidence import selection_loss
 from pytest_splitaudit.simulator.sizing import wilson_interval
-
-from .events import Split
-from .rows import Rows, Size
-from .run import Run, within
 
 TYPICAL_ACCURACY = 0.9
 

@@ -2,10 +2,10 @@
 
 import re
 
-from .events import Split, Task
-from .findings import Related
-from .rows import Lag, LookAhead, Origin
-from .run import Run, sources_of
+from pytest_splitaudit.rules.events import Split, Task
+from pytest_splitaudit.rules.findings import Related
+from pytest_splitaudit.rules.rows import Lag, LookAhead, Origin
+from pytest_splitaudit.rules.run import Run, sources_of
 
 _GROUP_NAME = re.compile(
     r"(patient|subject|participant|speaker|person|individual|hospital|lesion|mouse|animal)"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from .events import Event, Split
-from .findings import Place, Related
-from .rows import Rows
+from pytest_splitaudit.rules.events import Event, Split
+from pytest_splitaudit.rules.findings import Place, Related
+from pytest_splitaudit.rules.rows import Rows
 
 LONGEST_TRAIL = 4
 
