@@ -4,6 +4,7 @@ import json
 from importlib.util import decode_source
 from typing import Any, NamedTuple
 
+SUFFIXES = (".py", ".ipynb")
 LONGEST_OUTPUT = 20_000
 
 

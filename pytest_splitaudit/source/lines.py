@@ -46,7 +46,7 @@ def logical_lines(text: str) -> Iterator[LogicalLine]:
 
 def _scan(text: str, start: int, limit: int) -> tuple[int, tuple[tuple[int, str], ...]]:
     depth = 0
-    comments = []
+    comments: list[tuple[int, str]] = []
     for token in _TOKEN.finditer(text, start, limit):
         first = text[token.start()]
         if first == "\n" and depth <= 0:

@@ -18,7 +18,8 @@ def as_python(text: str) -> str:
     cell_magic = _CELL_MAGIC.match(text)
     if cell_magic and cell_magic[1] not in _RUNS_ITS_BODY:
         return ""
-    pieces, copied = [], 0
+    pieces: list[str] = []
+    copied = 0
     for line in logical_lines(text):
         if line.is_magic:
             magic = text[line.start : line.end].lstrip(" \t")

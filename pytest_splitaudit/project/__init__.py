@@ -1,0 +1,1 @@
+"""Finds a project's root, its configuration and its files."""

@@ -1,0 +1,49 @@
+"""Path patterns in the syntax of .gitignore, which the configuration uses too."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_NOT_LITERAL = re.compile(r"^!|\[.*\]|\\.?|[*?\s/]")
+
+
+class Patterns:
+    def __init__(self, lines: Iterable[str]) -> None:
+        # A usual .gitignore has 150 lines. Only those whose literal part is in a path can match
+        # it, so the others are never compiled or run.
+        self._lines = [
+            (max(_NOT_LITERAL.split(line), key=len), line)
+            for line in lines
+            if line.strip() and not line.startswith("#")
+        ]
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
+
+    def verdict(self, path: str) -> bool | None:
+        """Whether it matches; None if no line speaks of it. A folder's path ends in a slash."""
+        candidates = tuple(line for literal, line in self._lines if literal in path)
+        return _compiled(candidates).check_file(path).include if candidates else None
+
+
+@cache
+def _compiled(lines: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(filter(is_pattern, lines))
+
+
+@cache
+def is_pattern(line: str) -> bool:
+    """Git passes over malformed lines, where pathspec raises."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True

@@ -1,0 +1,83 @@
+"""The wording that the formats share, and the escaping that keeps users' text as text."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from pytest_splitaudit.project.paths import is_within, relative
+from pytest_splitaudit.rules.findings import LEVELS, Finding, Place
+from pytest_splitaudit.triage.pipeline import Report
+
+MOST_LISTED = 10
+
+
+def printable(text: str) -> str:
+    """Spells out what a terminal would act on: escapes, newlines, changes of direction."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def shown_path(path: str) -> str:
+    """Relative to the working directory, unless the two have only the top folder in common."""
+    here = os.getcwd()
+    top = os.sep.join(here.split(os.sep)[:2])
+    return relative(path, here) if os.path.isabs(path) and is_within(path, top) else path
+
+
+def path_label(path: str) -> str:
+    label = printable(shown_path(path))
+    # CI services take a line that starts with "::" or "##" for a command.
+    return "./" + label if label.lstrip().startswith(("::", "##")) else label
+
+
+def cell_label(place: Place) -> str:
+    return path_label(place.path) + (f":cell {place.cell}" if place.cell else "")
+
+
+def place_label(place: Place) -> str:
+    return f"{cell_label(place)}:{place.line}:{place.column}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def by_level(findings: Iterable[Finding]) -> str:
+    counts = Counter(finding.level for finding in findings)
+    return ", ".join(counted(counts[level], level) for level in reversed(LEVELS) if counts[level])
+
+
+def paragraphs(finding: Finding) -> list[str]:
+    """The whole finding, for the formats that have one field for text."""
+    place = finding.place
+    where = f"cell {place.cell}, line {place.line}: " if place.cell else ""
+    parts = where + finding.message, finding.evidence, finding.fix and f"fix: {finding.fix}"
+    return [printable(part) for part in parts if part]
+
+
+def remarks(report: Report, command: str = "") -> Iterator[str]:
+    """What the findings alone do not say. `command` goes before any option that they name."""
+    if report.gone:
+        total = counted(sum(entry.repeats for entry in report.gone), "finding")
+        yield f"Fixed since the baseline: {total}. To update it: {command}--write-baseline"
+        for entry in report.gone[:MOST_LISTED]:
+            yield f"  {path_label(entry.path)}  {printable(f'{entry.code}  {entry.source}')}"
+        if len(report.gone) > MOST_LISTED:
+            yield f"  and {len(report.gone) - MOST_LISTED:,} more: {command}--format json"
+    if report.skipped:
+        more = f" and {len(report.skipped) - 1:,} more" if len(report.skipped) > 1 else ""
+        yield f"Skipped {path_label(report.skipped[0])}{more}: excluded, or not Python."
+    if report.fixed:
+        yield f"Fixed {counted(report.fixed, 'finding')}. Scores will move: run the code again."
+    if report.hidden:
+        least = min((finding.level for finding in report.hidden), key=LEVELS.index)
+        yield f"{by_level(report.hidden)} hidden. To see all: {command}--level {least}"
+
+
+def closing_line(report: Report) -> str:
+    result = by_level(report.shown) or ("no new findings" if report.baselined else "no findings")
+    others = {"in the baseline": report.baselined, "ignored": report.ignored}
+    aside = ", ".join(f"{count:,} {how}" for how, count in others.items() if count)
+    seen = f"{counted(report.files, 'file')} and {counted(report.splits, 'split')}"
+    return f"Checked {seen}: {result}{f' ({aside})' if aside else ''}."

@@ -1,0 +1,98 @@
+"""The static half of the plugin: one test item for each script and notebook."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_splitaudit.checking import check
+from pytest_splitaudit.errors import UsageError
+from pytest_splitaudit.project.discovery import discover
+from pytest_splitaudit.project.paths import relative
+from pytest_splitaudit.report.terminal import framed
+from pytest_splitaudit.report.words import by_level, closing_line, printable, remarks
+from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.triage.pipeline import Report
+
+_NAME = "splitaudit"
+_WORKER_KEY = "splitaudit_static"
+
+
+class StaticCheck:
+    """Checks the project once. Under xdist the controller does, and hands workers the result."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", f"{_NAME}: the static check of one file")
+        self._report: Report | None = None
+        # The failure text for each file, which is empty if it passes.
+        self._failures: dict[str, str] = getattr(config, "workerinput", {}).get(_WORKER_KEY, {})
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if hasattr(session.config, "workerinput"):
+            return
+        try:
+            projects = discover([], default=str(session.config.rootpath)).projects
+            self._report = report = check(projects)
+        except UsageError as error:
+            raise pytest.UsageError(f"splitaudit: {printable(str(error))}") from error
+        failing: dict[str, list[Finding]] = defaultdict(list)
+        for finding in report.failing:
+            failing[finding.place.path].append(finding)
+        self._failures = {path: "" for project in projects for path in project.targets}
+        for path, findings in failing.items():
+            codes = ", ".join(dict.fromkeys(finding.code for finding in findings))
+            frames = framed(findings, report.sources)
+            self._failures[path] = f"{by_level(findings)}: {codes}\n\n{frames}"
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[_WORKER_KEY] = self._failures
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        collected = yield
+        if isinstance(collector, pytest.Session) and collected.passed:
+            root = str(collector.config.rootpath)
+            for path, failure in self._failures.items():
+                nodeid = printable(relative(path, root))
+                file = CheckedFile.from_parent(collector, path=Path(path), nodeid=nodeid)
+                file.failure = failure
+                collected.result.append(file)
+        return collected
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        report = self._report
+        if report is None:
+            return
+        terminalreporter.section("splitaudit: static check")
+        failing = set(report.failing)
+        if tolerated := [finding for finding in report.shown if finding not in failing]:
+            terminalreporter.line(framed(tolerated, report.sources) + "\n")
+        for line in (*remarks(report, command="splitaudit check "), closing_line(report)):
+            terminalreporter.line(line)
+
+
+class CheckedFile(pytest.File):
+    failure = ""
+
+    def collect(self) -> Iterator[pytest.Item]:
+        item = CheckItem.from_parent(self, name=_NAME)
+        item.failure = self.failure
+        item.add_marker(_NAME)
+        yield item
+
+
+class CheckItem(pytest.Item):
+    failure = ""
+
+    def runtest(self) -> None:
+        if self.failure:
+            pytest.fail(self.failure, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.nodeid.replace("::", " ")

@@ -1,0 +1,1 @@
+"""Decides which findings are reported: selection, levels, ignore comments and the baseline."""

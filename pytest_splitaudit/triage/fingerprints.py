@@ -1,0 +1,73 @@
+"""Identifies a finding by its statement, in a way that moving or reformatting does not change.
+
+Users' baselines store these fingerprints: changing them needs a new baseline version.
+"""
+
+import re
+from contextlib import suppress
+from hashlib import sha256
+from typing import NamedTuple
+
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.source.lines import COMMENT, STRING
+from pytest_splitaudit.source.sources import Sources
+
+_NUMBER = r"(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?(?!\w)"
+_TOKEN = re.compile(
+    rf"{COMMENT}|\\\n|[bBfFrRtTuU]{{0,2}}(?P<string>{STRING})|(?P<number>{_NUMBER})"
+    r"|(?P<other>\w+|\S)",
+    re.DOTALL,
+)
+_BLOCK_KEYWORDS = frozenset(
+    {"async", "class", "def", "elif", "else", "except", "finally", "for", "if", "try", "while"}
+) | {"with"}
+# Formatters add and remove parentheses and commas, and change quotes, escapes and spaces.
+_STYLE = re.compile(r"""[(),'"\\\s]""")
+LONGEST_EXCERPT = 80
+
+
+class Statement(NamedTuple):
+    fingerprint: str
+    excerpt: str  # for people to recognise it by
+
+
+def statement_at(place: Place, sources: Sources) -> Statement:
+    text = sources.text_at(place)
+    logical = text.logical_at(place.line) if text else None
+    tokens = []
+    if text and logical:
+        everything = _TOKEN.finditer(text.text, logical.start, logical.end)
+        code = [token for token in everything if token.lastgroup]
+        tokens = _simple_statement(code, text.offset(logical, place.line, place.column))
+    essence = " ".join(filter(None, map(_essence, tokens)))
+    digest = sha256(essence.encode(errors="backslashreplace")).hexdigest()
+    return Statement(digest[:16], _excerpt(tokens))
+
+
+def _simple_statement(tokens: list[re.Match[str]], offset: int) -> list[re.Match[str]]:
+    """Narrows `a; b` and `if a: b` to the part at `offset`, as a formatter would split them."""
+    start = depth = 0
+    for index, token in enumerate(tokens):
+        word = token[0]
+        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+        if depth == 0 and (word == ";" or (word == ":" and tokens[start][0] in _BLOCK_KEYWORDS)):
+            if token.end() > offset:
+                return tokens[start:index]
+            start = index + 1
+    return tokens[start:]
+
+
+def _essence(token: re.Match[str]) -> str:
+    if token["number"]:
+        with suppress(ValueError):
+            return repr(float(token["number"]))
+    return _STYLE.sub("", token["string"] or token[0])
+
+
+def _excerpt(tokens: list[re.Match[str]]) -> str:
+    pieces: list[str] = []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        is_apart = before and before.end() < token.start() and before[0] not in ("(", "[")
+        pieces.append(" " + token[0] if is_apart and token[0] not in (")", "]") else token[0])
+    excerpt = " ".join("".join(pieces).split())
+    return excerpt if len(excerpt) <= LONGEST_EXCERPT else excerpt[: LONGEST_EXCERPT - 3] + "..."
