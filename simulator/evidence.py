@@ -5,7 +5,7 @@ import math
 import os
 from bisect import bisect
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 from .errors import require
@@ -49,22 +49,32 @@ def selection_loss(
     return _on_log_scales(min(max(candidates, sizes[0]), sizes[-1]), sizes, losses)
 
 
+def loss_and_tail(validation_rows: int, candidates: int, task: Task) -> tuple[float, float]:
+    """The mean selection loss and its 99th percentile."""
+    at = partial(selection_loss, validation_rows, candidates=candidates, task=task)
+    return at(statistic="mean"), at(statistic="p99")
+
+
 def kfold_gain(rows: int) -> Any:
     """The measured comparison of k-fold with a fixed split that is nearest in size."""
     return min(table()["kfold"], key=lambda entry: abs(math.log(entry["rows"] / rows)))
+
+
+def is_near_zero(gap: float, standard_error: float) -> bool:
+    """Too small to see, or small and within its own noise."""
+    return abs(gap) < max(NEAR_ZERO, min(2 * standard_error, 4 * NEAR_ZERO))
 
 
 def leak_cost(kind: str) -> str:
     """One sentence on what this kind of fault did to the score in its experiment."""
     leak = table()["leaks"][kind]
     reported, true, gap, miss = (leak[key]["mean"] for key in ("reported", "true", "gap", "miss"))
-    unbiased = abs(gap) < max(NEAR_ZERO, 2 * leak["gap"]["se"])
     places = 3 if abs(gap) < 4 * NEAR_ZERO else 2
     measured = (
         f"In simulation ({leak['setup']}), reported {leak['metric']} was "
         f"{reported:.{places}f} against a true {true:.{places}f}"
     )
-    if not unbiased:
+    if not is_near_zero(gap, leak["gap"]["se"]):
         return f"{measured}."
     if miss < 2 * NEAR_ZERO:
         return f"{measured}: the cost there is near zero."

@@ -62,7 +62,8 @@ class Classification:
     @staticmethod
     def chance_of_positive(x: Floats) -> Floats:
         log_odds = 4 * (np.sin(6 * x) + 0.5 * x)
-        return np.reciprocal(1 + np.exp(-log_odds))
+        chance: Floats = 1 / (1 + np.exp(-log_odds))
+        return chance
 
     def targets(self, x: Floats, rng: np.random.Generator) -> Floats:
         return np.where(rng.random(x.shape) < self.chance_of_positive(x), 1.0, -1.0)

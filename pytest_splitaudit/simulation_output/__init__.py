@@ -1,0 +1,1 @@
+"""How `simulate` and `recommend` show their results: text, JSON and plots."""

@@ -1,0 +1,63 @@
+"""Halvings, folds and validation sets that respect classes, groups and time."""
+
+import numpy as np
+from numpy.random import Generator
+
+from ..sizing import FOLDS
+from .columns import Array
+from .dataset import Dataset
+
+Split = tuple[Array, Array]
+
+# Time allows only one halving, so the cut moves over this stretch instead.
+TIME_CUTS = (0.4, 0.6)
+
+
+def halve(data: Dataset, rng: Generator) -> Split:
+    """Rows to fit on, and the pool that stands in for the truth."""
+    rows = np.arange(len(data.y))
+    if data.time is None:
+        in_pool = _deal(data, rows, 2, rng) == rng.integers(2)
+    else:
+        times = np.unique(data.time)
+        in_pool = data.time >= times[round(len(times) * rng.uniform(*TIME_CUTS))]
+    return rows[~in_pool], rows[in_pool]
+
+
+def folds(data: Dataset, rows: Array, rng: Generator) -> list[Split]:
+    """In time order, each fold is scored by a model fitted on all that came before it."""
+    if data.time is None:
+        fold = _deal(data, rows, FOLDS, rng)
+        return [(rows[fold != each], rows[fold == each]) for each in range(FOLDS)]
+    rank = np.unique(data.time[rows], return_inverse=True)[1]
+    period = rank * (FOLDS + 1) // (rank.max() + 1)
+    return [(rows[period < each], rows[period == each]) for each in range(1, FOLDS + 1)]
+
+
+def validation_draws(data: Dataset, pool: Array, length: int, draws: int, rng: Generator) -> Array:
+    """Positions in the pool, as (draw, row). The first n of a draw are a validation set of n."""
+    if data.time is not None:
+        return (rng.integers(len(pool), size=(draws, 1)) + np.arange(length)) % len(pool)
+    if data.groups is None:
+        return rng.integers(len(pool), size=(draws, length))
+    by_group = np.argsort(data.groups[pool], kind="stable")
+    _, starts, sizes = np.unique(data.groups[pool][by_group], return_index=True, return_counts=True)
+    positions = np.empty((draws, length), dtype=np.intp)
+    for draw in positions:
+        chosen = rng.integers(len(sizes), size=length)
+        ends = sizes[chosen].cumsum()
+        owner = np.searchsorted(ends, np.arange(length), side="right")
+        within = np.arange(length) - (ends - sizes[chosen])[owner]
+        draw[:] = by_group[starts[chosen][owner] + within]
+    return positions
+
+
+def _deal(data: Dataset, rows: Array, parts: int, rng: Generator) -> Array:
+    """Deals whole groups, or single rows class by class, round the parts like cards."""
+    if data.groups is not None:
+        codes = np.unique(data.groups[rows], return_inverse=True)[1]
+        return np.take(rng.permutation(int(codes.max()) + 1), codes) % parts
+    order = rng.permutation(len(rows))
+    if data.task == "classification":
+        order = order[np.argsort(data.y[rows][order], kind="stable")]
+    return np.argsort(order) % parts
