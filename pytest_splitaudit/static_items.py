@@ -11,8 +11,9 @@ from pytest_splitaudit.checking import check
 from pytest_splitaudit.errors import UsageError
 from pytest_splitaudit.project.discovery import discover
 from pytest_splitaudit.project.paths import relative
+from pytest_splitaudit.report.escaping import printable
 from pytest_splitaudit.report.terminal import framed
-from pytest_splitaudit.report.words import by_level, closing_line, printable, remarks
+from pytest_splitaudit.report.words import by_level, closing_line, remarks
 from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.triage.pipeline import Report
 

@@ -1,6 +1,7 @@
 """Picks the subcommand, and imports only that one."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from importlib import import_module
 
 from pytest_splitaudit import __version__
 from pytest_splitaudit.errors import UsageError
+from pytest_splitaudit.report.escaping import printable
 
 # Each is a module beside this one, with add_arguments(parser) and run(options) -> exit status.
 COMMANDS = {
@@ -37,12 +39,14 @@ def main(arguments: Sequence[str]) -> int:
     try:
         status: int = options.run(options)
     except UsageError as error:
-        print(f"splitaudit: {error}", file=sys.stderr)
+        print(f"splitaudit: {printable(str(error))}", file=sys.stderr)
         return 2
     return status
 
 
 def entry_point() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names outside the locale's encoding
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

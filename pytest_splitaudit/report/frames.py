@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pytest_splitaudit.rules.findings import Finding, Place
 from pytest_splitaudit.source.sources import Sources
 
-from .words import cell_label, place_label, printable
+from .escaping import printable
+from .words import cell_label, place_label
 
 Line = list[tuple[str, str]]  # (text, rich style)
 LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}

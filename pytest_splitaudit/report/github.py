@@ -4,7 +4,8 @@ from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.triage.pipeline import Report
 
 from .checkout import Checkout, has_columns
-from .words import closing_line, paragraphs, place_label, printable, remarks
+from .escaping import printable
+from .words import closing_line, paragraphs, place_label, remarks
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGE = {ord(character): f"%{ord(character):02X}" for character in "%\r\n"}

@@ -25,7 +25,7 @@ def json_document(report: Report) -> dict[str, Any]:
             "hidden": len(report.hidden),
             "ignored": report.ignored,
             "baselined": report.baselined,
-            "fixed": report.fixed,
+            "fixed": report.fixed or 0,
             "skipped": [shown_path(path) for path in report.skipped],
         },
         "baseline_fixed": [

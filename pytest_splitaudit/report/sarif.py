@@ -15,7 +15,8 @@ from pytest_splitaudit.triage.fingerprints import statement_at
 from pytest_splitaudit.triage.pipeline import Report
 
 from .checkout import Checkout, has_columns
-from .words import paragraphs, printable
+from .escaping import printable
+from .words import paragraphs
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

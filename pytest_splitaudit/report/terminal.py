@@ -9,8 +9,9 @@ from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.source.sources import Sources
 from pytest_splitaudit.triage.pipeline import Report
 
+from .escaping import printable
 from .frames import Line, frame, heading
-from .words import closing_line, counted, printable, remarks
+from .words import closing_line, counted, remarks
 
 NARROWEST, WIDEST = 40, 120
 
@@ -52,7 +53,7 @@ def _footer(report: Report) -> Iterator[Line]:
     for remark in remarks(report):
         yield [(remark, "")]
     repairable = sum(finding.repair is not None for finding in report.shown)
-    if repairable and not report.fixed:
+    if repairable and report.fixed is None:
         yield [(f"--fix may mend {counted(repairable, 'finding')}; --diff shows how.", "")]
     yield [(closing_line(report), "bold")]
 

@@ -1,21 +1,16 @@
-"""The wording that the formats share, and the escaping that keeps users' text as text."""
+"""The wording that the formats share."""
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from pytest_splitaudit.project.paths import is_within, relative
 from pytest_splitaudit.rules.findings import LEVELS, Finding, Place
 from pytest_splitaudit.triage.pipeline import Report
 
+from .escaping import printable
+
 MOST_LISTED = 10
-
-
-def printable(text: str) -> str:
-    """Spells out what a terminal would act on: escapes, newlines, changes of direction."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def shown_path(path: str) -> str:
@@ -68,11 +63,21 @@ def remarks(report: Report, command: str = "") -> Iterator[str]:
     if report.skipped:
         more = f" and {len(report.skipped) - 1:,} more" if len(report.skipped) > 1 else ""
         yield f"Skipped {path_label(report.skipped[0])}{more}: excluded, or not Python."
-    if report.fixed:
+    yield from declined_lines(report.declined)
+    if report.fixed == 0:
+        yield "Nothing was fixed."
+    elif report.fixed:
         yield f"Fixed {counted(report.fixed, 'finding')}. Scores will move: run the code again."
     if report.hidden:
         least = min((finding.level for finding in report.hidden), key=LEVELS.index)
         yield f"{by_level(report.hidden)} hidden. To see all: {command}--level {least}"
+
+
+def declined_lines(declined: Mapping[Finding, str]) -> Iterator[str]:
+    if declined:
+        yield "Left to fix by hand:"
+    for finding, reason in declined.items():
+        yield f"  {place_label(finding.place)}  {finding.code}  {printable(reason)}"
 
 
 def closing_line(report: Report) -> str:

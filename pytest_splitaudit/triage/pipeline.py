@@ -26,7 +26,8 @@ class Report:
         self.baselined = 0
         self.gone: list[Entry] = []  # accepted by the baseline, and no longer found
         self.skipped: list[str] = []  # named, and not checked
-        self.fixed = 0
+        self.fixed: int | None = None  # None unless fixes were asked for
+        self.declined: dict[Finding, str] = {}  # why each was not fixed
         self.sources = Sources()
 
     def add(

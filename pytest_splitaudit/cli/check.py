@@ -1,0 +1,94 @@
+"""`splitaudit check`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+
+from pytest_splitaudit.checking import check
+from pytest_splitaudit.project.config import Config, load_config
+from pytest_splitaudit.project.discovery import Project, discover
+from pytest_splitaudit.project.paths import relative
+from pytest_splitaudit.report.escaping import printable
+from pytest_splitaudit.report.words import counted, declined_lines, path_label
+from pytest_splitaudit.triage.pipeline import Report
+
+from .reporting import add_report_arguments, conclude, overridden
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="default: the configured paths, or else ."
+    )
+    add_report_arguments(parser)
+    baseline = parser.add_mutually_exclusive_group()
+    baseline.add_argument("--baseline", metavar="FILE", help="report only findings not in FILE")
+    baseline.add_argument("--no-baseline", action="store_true", help="report accepted ones too")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--write-baseline", metavar="FILE", help="accept today's findings in FILE")
+    action.add_argument("--diff", action="store_true", help="show what --fix would change")
+    action.add_argument("--fix", action="store_true", help="edit files; this moves your scores")
+    parser.add_argument(
+        "--only-discovered",
+        action="store_true",
+        help="skip named files that a run with no PATH would not check (for hooks)",
+    )
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+
+
+def run(options: argparse.Namespace) -> int:
+    found = discover(options.paths, default=os.getcwd(), only_discovered=options.only_discovered)
+    projects = [each._replace(config=_configured(each.config, options)) for each in found.projects]
+    files = [file for project in projects for file in project.files]
+
+    def checked() -> Report:
+        report = check(projects, cache=not options.no_cache)
+        report.skipped = found.skipped
+        return report
+
+    if options.write_baseline is not None:
+        return _write_baseline(options.write_baseline, checked, projects)
+    if options.diff:
+        return _show_diff(checked(), files)
+    if options.fix:
+        from pytest_splitaudit.fixes.applying import fix_all
+
+        return conclude(fix_all(checked, files), options)
+    return conclude(checked(), options)
+
+
+def _configured(config: Config, options: argparse.Namespace) -> Config:
+    config = overridden(config, options)
+    if options.no_baseline or options.write_baseline is not None:
+        return config._replace(baseline=None)
+    if options.baseline is not None:
+        return config._replace(baseline=os.path.abspath(options.baseline))
+    return config
+
+
+def _write_baseline(name: str, checked: Callable[[], Report], projects: list[Project]) -> int:
+    from pytest_splitaudit.triage.accepting import accept_all
+
+    path = os.path.abspath(name)
+    report = checked()
+    accepted = accept_all(path, report, projects)
+    seen = counted(report.files, "file")
+    print(f"Checked {seen}, and accepted {counted(accepted, 'finding')} in {path_label(path)}.")
+    root = projects[0].config.root
+    if load_config(root).baseline != path:
+        print(f"To use it in every run, add to {path_label(os.path.join(root, 'pyproject.toml'))}:")
+        print(f'\n[tool.splitaudit]\nbaseline = "{printable(relative(path, root))}"')
+    return 0
+
+
+def _show_diff(report: Report, files: list[str]) -> int:
+    from pytest_splitaudit.fixes.diffs import diff_of
+    from pytest_splitaudit.fixes.planning import plan_fixes
+
+    changes, declined = plan_fixes(report.shown, files)
+    sys.stdout.buffer.writelines(map(diff_of, changes))
+    sys.stdout.buffer.flush()
+    mended = sum(len(change.findings) for change in changes)
+    closing = f"--fix would mend {mended:,} of {counted(len(report.shown), 'finding')}."
+    print(*declined_lines(declined), closing, sep="\n", file=sys.stderr)
+    return int(bool(report.failing))
