@@ -1,5 +1,6 @@
 """The static half of the plugin: one test item for each script and notebook."""
 
+import os
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -27,6 +28,11 @@ class StaticCheck:
     def __init__(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", f"{_NAME}: the static check of one file")
         self._report: Report | None = None
+        self._named = {
+            os.path.abspath(argument.rpartition("::")[0])
+            for argument in config.args
+            if argument.endswith(f"::{_NAME}")
+        }
         # The failure text for each file, which is empty if it passes.
         self._failures: dict[str, str] = getattr(config, "workerinput", {}).get(_WORKER_KEY, {})
 
@@ -57,14 +63,25 @@ class StaticCheck:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         collected = yield
-        if isinstance(collector, pytest.Session) and collected.passed:
-            root = str(collector.config.rootpath)
-            for path, failure in self._failures.items():
-                nodeid = printable(relative(path, root))
-                file = CheckedFile.from_parent(collector, path=Path(path), nodeid=nodeid)
-                file.failure = failure
-                collected.result.append(file)
+        if isinstance(collector, pytest.Session) and collected.passed and not self._named:
+            collected.result += (self._node(Path(path), collector) for path in self._failures)
         return collected
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
+        """Given `train.py::splitaudit`, pytest would import the script, and so run it."""
+        collectors = yield
+        if str(file_path) in self._named and str(file_path) in self._failures:
+            return [self._node(file_path, parent)]
+        return collectors
+
+    def _node(self, path: Path, parent: pytest.Collector) -> "CheckedFile":
+        nodeid = printable(relative(str(path), str(parent.config.rootpath)))
+        file = CheckedFile.from_parent(parent, path=path, nodeid=nodeid)
+        file.failure = self._failures[str(path)]
+        return file
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         report = self._report

@@ -23,7 +23,7 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
-def main(arguments: Sequence[str]) -> int:
+def parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="splitaudit", description="Finds risky train/test splits in ML code."
     )
@@ -35,7 +35,11 @@ def main(arguments: Sequence[str]) -> int:
             command = import_module(f"{__package__}.{name}")
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
-    options = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = parser_for(arguments).parse_args(arguments)
     try:
         status: int = options.run(options)
     except UsageError as error:
