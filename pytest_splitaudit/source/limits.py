@@ -11,7 +11,9 @@ LONGEST_CHAIN = 1_000
 
 _TEXT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
 _INNERMOST = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
-_LINK = re.compile(r"[-+*/%@&|^~.$'\"]|\b(?:and|or|not|if|lambda|await)\b")
+_FIELD = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*\}")
+_LINK = re.compile(r"[-+*/%@&|^~.$'\"]|<<|>>|\b(?:and|or|not|if|await)\b")
+_TOO_SHORT_TO_MATTER = 20
 
 
 def check_limits(code: str) -> None:
@@ -19,25 +21,35 @@ def check_limits(code: str) -> None:
         raise Unreadable(f"it has more than {MOST_CHARACTERS:,} characters of code")
     if len(code) <= 2 * DEEPEST_BRACKETS:
         return
-    skeleton = _TEXT.sub("'", code).replace("\\\n", " ")
+    skeleton = _TEXT.sub(_without_text, code).replace("\\\n", " ")
     if skeleton.count("elif") > LONGEST_CHAIN:
         _check_elif_chains(skeleton)
-    for _ in range(DEEPEST_BRACKETS + 1):
-        pieces = _INNERMOST.split(skeleton)
-        if len(pieces) == 1:
-            _check_chains(skeleton.split("\n"))
-            return
-        _check_chains(pieces[1::2])
+    levels = []  # what stands inside brackets, from the innermost ones outwards
+    while len(pieces := _INNERMOST.split(skeleton)) > 1:
+        levels.append(pieces[1::2])
+        if len(levels) > DEEPEST_BRACKETS:
+            raise Unreadable(f"its brackets nest more than {DEEPEST_BRACKETS} deep")
         skeleton = "$".join(pieces[::2])
-    raise Unreadable(f"its brackets nest more than {DEEPEST_BRACKETS} deep")
+    levels.append(skeleton.split("\n"))
+    # Chains in nested brackets add up. Lengths settle it for most files, and cost less than links.
+    is_long = sum(max(map(len, stretches)) for stretches in levels) > LONGEST_CHAIN
+    if is_long and sum(max(map(_links, stretches)) for stretches in levels) > LONGEST_CHAIN:
+        raise Unreadable(f"one expression chains more than {LONGEST_CHAIN:,} operations")
 
 
-def _check_chains(stretches: list[str]) -> None:
-    if max(map(len, stretches)) <= LONGEST_CHAIN:
-        return
-    for stretch in stretches:
-        if any(len(_LINK.findall(item)) > LONGEST_CHAIN for item in stretch.split(",")):
-            raise Unreadable(f"one expression chains more than {LONGEST_CHAIN:,} operations")
+def _without_text(text: re.Match[str]) -> str:
+    """One mark for a string or a comment, and the code in the fields of a long f-string."""
+    if text.end() - text.start() <= LONGEST_CHAIN:
+        return "'"
+    prefix = text.string[max(text.start() - 2, 0) : text.start()].lower().rstrip("r")
+    return f"({','.join(_FIELD.findall(text[0]))})" if prefix.endswith(("f", "t")) else "'"
+
+
+def _links(stretch: str) -> int:
+    if len(stretch) <= _TOO_SHORT_TO_MATTER:
+        return 0
+    longest = max(len(_LINK.findall(item)) for item in stretch.split(","))
+    return longest + stretch.count("lambda")  # their parameters have commas
 
 
 def _check_elif_chains(skeleton: str) -> None:
