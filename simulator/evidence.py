@@ -60,9 +60,11 @@ def kfold_gain(rows: int) -> Any:
     return min(table()["kfold"], key=lambda entry: abs(math.log(entry["rows"] / rows)))
 
 
-def is_near_zero(gap: float, standard_error: float) -> bool:
-    """Too small to see, or small and within its own noise."""
-    return abs(gap) < max(NEAR_ZERO, min(2 * standard_error, 4 * NEAR_ZERO))
+def verdict(gap: float, standard_error: float, miss: float) -> Literal["near zero", "noise"] | None:
+    """For a fault with no bias to speak of: whether it still makes single runs less certain."""
+    if abs(gap) >= max(NEAR_ZERO, min(2 * standard_error, 4 * NEAR_ZERO)):
+        return None
+    return "near zero" if miss < 2 * NEAR_ZERO else "noise"
 
 
 def leak_cost(kind: str) -> str:
@@ -74,11 +76,12 @@ def leak_cost(kind: str) -> str:
         f"In simulation ({leak['setup']}), reported {leak['metric']} was "
         f"{reported:.{places}f} against a true {true:.{places}f}"
     )
-    if not is_near_zero(gap, leak["gap"]["se"]):
-        return f"{measured}."
-    if miss < 2 * NEAR_ZERO:
-        return f"{measured}: the cost there is near zero."
-    return f"{measured}: near zero cost on average, but one run is typically off by {miss:.2f}."
+    endings = {
+        None: ".",
+        "near zero": ": the cost there is near zero.",
+        "noise": f": near zero cost on average, but one run is typically off by {miss:.2f}.",
+    }
+    return measured + endings[verdict(gap, leak["gap"]["se"], miss)]
 
 
 def _on_log_scales(x: float, xs: Sequence[float], ys: Sequence[float]) -> float:

@@ -11,6 +11,7 @@ from .experiments import kfold, loss_by_count
 from .leaks import measure_leaks
 from .problems import PROBLEMS
 from .runner import Run
+from .sizing import FOLDS
 
 SEED = 0
 COUNT_REPEATS = 5000
@@ -20,7 +21,6 @@ TRAINING_ROWS = 900
 COUNTS = (1, 2, 5, 10, 15, 25, 50, 75, 100, 150, 200, 300, 500, 800, 1600, 3200)
 CANDIDATE_COUNTS = (10, 30, 100, 300, 1000)
 KFOLD_ROWS = (30, 60, 120, 200, 500, 1000)
-FOLDS = 5
 
 
 def selection_section(
@@ -52,7 +52,7 @@ def main() -> None:
         "kfold": [kfold_entry(rows) for rows in KFOLD_ROWS],
         "leaks": leaks_section(workers=-1),
     }
-    rounded = json.loads(json.dumps(table), parse_float=lambda text: float(f"{float(text):.4g}"))
+    rounded = json.loads(json.dumps(table), parse_float=lambda text: float(f"{float(text):.6g}"))
     # One line for each innermost list or object keeps a diff of the table readable.
     text = re.sub(
         r"[\[{][^\[\]{}]*[\]}]",

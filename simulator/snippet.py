@@ -127,8 +127,9 @@ class _Script:
                 f"# {count} groups hold about {rows} rows.",
                 f"splitter = {splitter}(n_splits=1, test_size={count}, random_state=0)",
                 f"{kept}, {held} = next(splitter.split({X}, {y}, {groups}))",
-                f"X_{kept}, y_{kept}, groups_{kept} = {X}[{kept}], {y}[{kept}], {groups}[{kept}]",
+                f"X_{kept}, y_{kept} = {X}[{kept}], {y}[{kept}]",
                 f"X_{held}, y_{held} = {X}[{held}], {y}[{held}]",
+                *(["groups_rest = groups[rest]"] if kept == "rest" else []),
             ]
             return
         stratify = [f"stratify={y}"] if self._classes else []

@@ -245,7 +245,7 @@ def _command_for_code(plan: sizing.Plan, request: advice.Request) -> str:
         "--validation": min(plan.validation_needed, request.rows - 1),
         "--accuracy": request.accuracy if request.task == "classification" else None,
         "--margin": request.margin,
-        "--rare-share": rare_share if scarce else None,
+        "--rare-share": f"{rare_share:.6g}" if scarce else None,
         "--groups": request.groups,
     }
     words = [f"{flag} {value}" for flag, value in values.items() if value is not None]

@@ -67,7 +67,7 @@ def assumptions(plan: Plan, request: Request) -> list[str]:
     floor = [f"{sizing.MINIMUM_ROWS} rows"]
     floor += [f"{sizing.MINIMUM_RARE_ROWS} of the rarest class"] if request.rare_share else []
     floor += [f"{sizing.MINIMUM_GROUPS} groups"] if request.groups else []
-    found.append(f"A held-out part needs at least {' and '.join(floor)}.")
+    found.append(f"The least for any held-out part: {', '.join(floor)}.")
     if request.groups:
         found.append("Groups are of similar size, and each stays within one part.")
     elif request.time_ordered:
@@ -130,14 +130,14 @@ def _precision(plan: Plan, request: Request) -> list[str]:
         wanted = _margin_text(request.margin or sizing.DEFAULT_MARGIN, request.task)
         takes = f"takes {plan.test_needed:,} test rows"
         if request.margin:
-            found.append(f"This data cannot give the {wanted} asked for: that {takes}.")
+            found.append(f"A test set here cannot give the {wanted} asked for: that {takes}.")
         else:
             found.append(f"Getting within {wanted} {takes}; --margin asks for a precision.")
         if plan.test and request.margin:
             pooled = sizing.score_margin(request.rows, request.task, request.accuracy)
             found.append(
                 "Nested cross-validation would score every row, and at best get within "
-                f"{_margin_text(pooled, request.task)}."
+                f"{_margin_text(pooled, request.task)}. Its folds share rows, so expect wider."
             )
     if request.rare_share and request.rare_share <= sizing.USUAL_TEST_SHARE:
         rare = max(1, round(scored * request.rare_share))
@@ -150,8 +150,8 @@ def _precision(plan: Plan, request: Request) -> list[str]:
         groups = math.ceil(scored * request.groups / request.rows)
         worst = sizing.score_margin(groups, request.task, request.accuracy)
         found.append(
-            f"That is {groups:,} groups. If a group's rows are all alike, the margin is "
-            f"{_margin_text(worst, request.task)}."
+            f"The scored rows span {groups:,} groups. If a group's rows are all alike, the "
+            f"margin is {_margin_text(worst, request.task)}."
         )
     return found
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pytest_splitaudit.simulation_output.terminal import Page
-from pytest_splitaudit.simulator.evidence import ARTICLE_CANDIDATES, is_near_zero
+from pytest_splitaudit.simulator.evidence import ARTICLE_CANDIDATES, verdict
 from pytest_splitaudit.simulator.experiments import LARGE_LOSS
 from pytest_splitaudit.simulator.problems import NOISE
 
@@ -132,7 +132,7 @@ def show_leaks(results: list[LeakResult]) -> None:
                 f"{each.true.mean:.3f}",
                 f"{each.gap.mean:+.3f} ({each.gap.se:.3f})",
                 f"{each.miss.mean:.3f}",
-                "near zero" if is_near_zero(each.gap.mean, each.gap.se) else "",
+                verdict(each.gap.mean, each.gap.se, each.miss.mean) or "",
             )
             for each in results
         ],
@@ -141,7 +141,8 @@ def show_leaks(results: list[LeakResult]) -> None:
     page.paragraph(
         "True is the same model's score on fresh rows, or the same draw's with the fault repaired. "
         "The gap is paired. Miss is its mean size in one run, whatever its sign, and includes the "
-        "test set's own noise. Each figure holds for its set-up, not for all data:"
+        "test set's own noise; a fault marked noise adds that and no bias. Each figure holds for "
+        "its set-up, not for all data:"
     )
     page.bullets(f"{each.kind}: {each.setup}" for each in results)
 

@@ -39,8 +39,8 @@ def plot_article(result: ArticleResult, file: Path) -> None:
             by_count.plot(counts, tails, ":", color=colour)
         by_count.plot([], [], "o-", color=GREY, label="mean")
         by_count.plot([], [], ":", color=GREY, label="99th percentile")
-        _loss_axes(by_share, "The share does not fix the loss", "validation share", "RMSE")
-        _loss_axes(by_count, "The count does", "validation rows", "RMSE")
+        _loss_axes(by_share, "Same share, different losses", "validation share", "RMSE")
+        _loss_axes(by_count, "Same count, similar loss", "validation rows", "RMSE")
         by_share.xaxis.set_major_formatter(_percent)
 
 
@@ -122,7 +122,7 @@ def _figure(file: Path, size: tuple[float, float], **grid: Any) -> Iterator[list
             raise UsageError(f"cannot write {str(file)!r}: {error.strerror}") from error
 
 
-def _percent(share: float, _position: int) -> str:
+def _percent(share: float, _position: float) -> str:
     return f"{100 * share:g}%"
 
 
@@ -158,7 +158,7 @@ def _count_curve(axes: Axes, curve: Curve, marked: int, label: str) -> None:
 def _loss_axes(axes: Axes, title: str, across: str, unit: str) -> None:
     axes.set(title=title, xlabel=across, ylabel=f"selection loss ({unit})", xscale="log")
     axes.set_yscale("log", nonpositive="mask")
-    axes.locator_params(axis="x", subs=(1, 2, 5))
+    axes.locator_params(subs=(1, 2, 5))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,g}")
         axis.set_minor_formatter("")

@@ -13,9 +13,6 @@ from sklearn.preprocessing import StandardScaler
 from ..errors import InputError, require
 from ..evidence import Task
 
-# More than a fold of the smallest data set holds would make k-NN fail.
-ROWS_PER_NEIGHBOUR = 15
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -46,14 +43,14 @@ def task_of(candidates: list[Candidate]) -> Task | None:
     return "classification" if classifiers else "regression" if regressors else None
 
 
-def built_in(task: Task, rows: int, sparse: bool, seed: int) -> list[Candidate]:
+def built_in(task: Task, training_rows: int, sparse: bool, seed: int) -> list[Candidate]:
     """Linear models, neighbours, trees, forests and boosting, each at a few settings."""
     kind = "Classifier" if task == "classification" else "Regressor"
     if task == "classification":
         linear = linear_model.LogisticRegression(max_iter=1000), {"C": [0.01, 0.1, 1.0]}
     else:
         linear = linear_model.Ridge(), {"alpha": [0.1, 10.0, 100.0]}
-    neighbours = [k for k in (1, 5, 15, 45) if k * ROWS_PER_NEIGHBOUR <= rows][-3:]
+    neighbours = [k for k in (1, 5, 15, 45) if k <= training_rows][-3:]
     forest = getattr(ensemble, f"RandomForest{kind}")(n_estimators=25, max_features="sqrt")
     boosting = getattr(ensemble, f"HistGradientBoosting{kind}")(max_iter=40, early_stopping=False)
     families = [
@@ -86,7 +83,7 @@ def _expand(name: str, model: Any, param_grid: Any, seed: int) -> list[Candidate
     except (TypeError, ValueError) as error:
         raise InputError(f"the grid does not fit {name}: {first_line(error)}") from error
     return [
-        Candidate(_label(name, setting), _seeded(estimator, seed), isinstance(model, Pipeline))
+        Candidate(_label(name, setting), _seeded(estimator, seed), _has_pipeline(estimator))
         for setting, estimator in zip(settings, estimators, strict=True)
     ]
 
@@ -103,6 +100,10 @@ def _settings(model: Any, param_grid: Any, seed: int) -> tuple[Any, list[dict[st
         sampler = ParameterSampler(model.param_distributions, model.n_iter, random_state=state)
         return model.estimator, list(sampler)
     return model, list(ParameterGrid(param_grid or {}))
+
+
+def _has_pipeline(estimator: Any) -> bool:
+    return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
 
 
 def _seeded(estimator: Any, seed: int) -> Any:

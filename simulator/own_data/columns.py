@@ -79,7 +79,7 @@ def as_numbers(column: Array) -> Array | None:
 
 
 def category_codes(column: Array) -> Array:
-    return np.unique([str(value) for value in column], return_inverse=True)[1]
+    return np.unique(np.array(list(map(str, column)), dtype=object), return_inverse=True)[1]
 
 
 def missing(column: Array) -> NDArray[np.bool_]:

@@ -15,6 +15,7 @@ FEWEST_ROWS = 30
 # Half of the rows must still fill the folds.
 FEWEST_GROUPS = 10
 FEWEST_TIMES = 20
+SAMPLED_UNITS = 40
 FEWEST_CLASS_ROWS = 4
 MOST_INTEGER_CLASSES = 20
 
@@ -68,14 +69,19 @@ def load(
 
     if groups is not None:
         groups = category_codes(_complete(groups, total, labelled, "group"))
-        sample = np.argsort(rng.permutation(groups.max() + 1)[groups], kind="stable")[:max_rows]
+        sample = _first_units(rng.permutation(groups.max() + 1)[groups], max_rows, rng)
         _require_distinct(groups[sample], FEWEST_GROUPS, "groups")
     elif time is not None:
         time = _time_ranks(_complete(time, total, labelled, "time"))
-        sample = np.argsort(time, kind="stable")[-max_rows:]
+        sample = _first_units(time.max() - time, max_rows, rng)[::-1]
         _require_distinct(time[sample], FEWEST_TIMES, "times")
     else:
         sample = rng.permutation(len(y))[:max_rows]
+
+    require(
+        len(np.unique(y[sample])) > 1,
+        f"the {len(sample):,} sampled rows hold only one class or value: allow more rows",
+    )
 
     X = take_rows(X, labelled[sample])
     dataset = Dataset(
@@ -94,16 +100,26 @@ def take_rows(X: Any, rows: Array) -> Any:
     return _safe_indexing(X, rows)
 
 
+def _first_units(unit: Array, max_rows: int, rng: np.random.Generator) -> Array:
+    """Rows by rising unit, a group or a time. Large units are thinned so that enough fit."""
+    order = np.lexsort([rng.random(len(unit)), unit])
+    if len(unit) <= max_rows:
+        return order
+    place_in_unit = np.arange(len(unit)) - np.searchsorted(unit[order], unit[order])
+    most = max(1, max_rows // min(SAMPLED_UNITS, int(unit.max()) + 1))
+    return np.extract(place_in_unit < most, order)[:max_rows]
+
+
 def _indexable(X: Any) -> Any:
     if issparse(X):
         return csr_matrix(cast(Any, X))
     if hasattr(X, "columns"):
         require(len(set(X.columns)) == len(X.columns), "two feature columns have the same name")
         return X
-    array = np.asarray(X)
+    # As objects, or NumPy would turn the numbers and gaps of a mixed list into text.
+    array = np.asarray(X, dtype=None if isinstance(X, np.ndarray) else object)
     require(array.ndim >= 1, "X must hold rows: an array, a list or a data frame")
-    # NumPy would turn the numbers and gaps of a mixed list into text.
-    return np.asarray(X, dtype=object) if array.dtype.kind == "U" else array
+    return array
 
 
 def _one_per_row(values: Any, rows: int, name: str) -> Array:

@@ -33,6 +33,9 @@ def losses_by_split(
 def _row_losses(data: Dataset, candidates: Sequence[Candidate], split: Split) -> Floats:
     """Squared errors, or 1 for each wrong class, as (row, candidate)."""
     train, test = split
+    if data.task == "classification" and len(set(data.y[train])) == 1:
+        # An early fold can lack a rare class. Many classifiers refuse it; all would say the same.
+        return np.tile(data.y[test, None] != data.y[train[0]], len(candidates)).astype(float)
     raw = take_rows(data.X, train), take_rows(data.X, test)
     wanted = not all(candidate.takes_raw_columns for candidate in candidates)
     prepared = data.encoded.prepared(train, test) if wanted else raw

@@ -19,8 +19,6 @@ from .fitting import losses_by_split
 
 COUNTS = (10, 25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 12800)
 DRAWS_PER_HALVING = 200
-# K-fold costs five more fits on each halving, so only this many get it.
-HALVINGS_WITH_FOLDS = 8
 
 
 @dataclass(frozen=True)
@@ -55,26 +53,23 @@ class Measurement:
 def measure(
     data: Dataset,
     candidates: Sequence[Candidate],
-    halvings: int,
+    design: splits.Design,
     rng: np.random.Generator,
     run: Run,
 ) -> Measurement:
-    halves = [splits.halve(data, rng) for _ in range(halvings)]
-    inner = [splits.folds(data, train, rng) for train, _ in halves[:HALVINGS_WITH_FOLDS]]
-    smallest_pool = min(len(pool) for _, pool in halves)
+    smallest_pool = min(len(pool) for _, pool in design.halves)
     counts = [count for count in COUNTS if count <= smallest_pool] or [smallest_pool]
-    tasks = [*halves, *(fold for folds in inner for fold in folds)]
-    results = losses_by_split(data, candidates, tasks, run)
+    results = losses_by_split(data, candidates, design.splits, run)
 
     pool_errors, regrets, drawn = [], [], []
-    for (_, pool), losses in zip(halves, results, strict=False):
+    for (_, pool), losses in zip(design.halves, results, strict=False):
         errors = losses.mean(axis=0) ** (0.5 if data.task == "regression" else 1)
         draws = splits.validation_draws(data, pool, counts[-1], DRAWS_PER_HALVING, rng)
         totals = [np.add.reduceat(losses[draw], [0, *counts[:-1]]).cumsum(axis=0) for draw in draws]
         pool_errors.append(errors)
         regrets.append(errors - errors.min())
         drawn.append(regrets[-1][np.argmin(totals, axis=-1)])
-    fold_totals = np.array([losses.sum(axis=0) for losses in results])
+    fold_totals = np.reshape([each.sum(axis=0) for each in results], (-1, FOLDS, len(candidates)))
 
     return Measurement(
         errors=np.mean(pool_errors, axis=0),
@@ -82,12 +77,8 @@ def measure(
             CountLoss(count, _loss(values))
             for count, values in zip(counts, np.moveaxis(np.array(drawn), -1, 0), strict=True)
         ],
-        kfold=_compare(
-            data,
-            np.array(regrets[: len(inner)]),
-            fold_totals.reshape(len(inner), FOLDS, len(candidates)),
-        ),
-        fits=len(tasks) * len(candidates),
+        kfold=_compare(data, np.array(regrets[: len(fold_totals)]), fold_totals),
+        fits=len(design.splits) * len(candidates),
     )
 
 

@@ -16,6 +16,7 @@ from ..runner import Progress, Run
 from . import candidates as candidate_sets
 from .dataset import load
 from .measurement import CountLoss, FoldComparison, measure
+from .splits import draw_design
 
 HALVINGS = 20
 MAX_ROWS = 10_000
@@ -74,8 +75,8 @@ def recommend_for_data(
         X: An array, a data frame or a sparse matrix. Text columns and gaps are allowed.
         y: One target for each row. Rows without one are left out.
         models: Estimators in a list or by name, a `GridSearchCV` or a `RandomizedSearchCV`.
-            A `Pipeline` gets `X` as it is; any other estimator gets an array with text one-hot
-            encoded and gaps filled. The default is a built-in set.
+            One that is or holds a `Pipeline` gets `X` as it is; any other gets an array with text
+            one-hot encoded and gaps filled. The default is a built-in set.
         param_grid: Settings to try on each of `models`, as for `GridSearchCV`.
         task: By default the estimators decide, or else the target does.
         groups: One label for each row. A group is never divided between parts.
@@ -105,7 +106,13 @@ def recommend_for_data(
     implied = candidate_sets.task_of(candidates)
     require(task is None or implied in (None, task), f"the candidates are not for {task}")
     data, census = load(X, y, task or implied, groups, time, max_rows, rng)
-    candidates = candidates or candidate_sets.built_in(data.task, len(data.y), issparse(X), seed)
+    require(
+        accuracy is None or data.task == "classification", "accuracy applies only to classification"
+    )
+    design = draw_design(data, halvings, rng)
+    candidates = candidates or candidate_sets.built_in(
+        data.task, design.fewest_training_rows, issparse(X), seed
+    )
 
     def plan(validation: int | None, expected_accuracy: float | None) -> sizing.Plan:
         return sizing.plan_split(
@@ -121,7 +128,7 @@ def recommend_for_data(
         )
 
     plan(None, accuracy)  # Rejects an impossible request before the fits, not after them.
-    found = measure(data, candidates, halvings, rng, run)
+    found = measure(data, candidates, design, rng, run)
     best_error = float(found.errors.min())
     if data.task == "classification":
         accuracy = accuracy or round(float(np.clip(1 - best_error, *ACCURACY_RANGE)), 2)

@@ -1,5 +1,7 @@
 """Halvings, folds and validation sets that respect classes, groups and time."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.random import Generator
 
@@ -11,9 +13,32 @@ Split = tuple[Array, Array]
 
 # Time allows only one halving, so the cut moves over this stretch instead.
 TIME_CUTS = (0.4, 0.6)
+# K-fold costs five more fits on each halving, so only this many get it.
+HALVINGS_WITH_FOLDS = 8
 
 
-def halve(data: Dataset, rng: Generator) -> Split:
+@dataclass(frozen=True)
+class Design:
+    halves: list[Split]
+    folds: list[Split]
+    """The folds within the training rows of the first few halvings, one halving after another."""
+
+    @property
+    def splits(self) -> list[Split]:
+        return [*self.halves, *self.folds]
+
+    @property
+    def fewest_training_rows(self) -> int:
+        return min(len(train) for train, _ in self.splits)
+
+
+def draw_design(data: Dataset, halvings: int, rng: Generator) -> Design:
+    halves = [_halve(data, rng) for _ in range(halvings)]
+    with_folds = halves[:HALVINGS_WITH_FOLDS]
+    return Design(halves, [fold for train, _ in with_folds for fold in _folds(data, train, rng)])
+
+
+def _halve(data: Dataset, rng: Generator) -> Split:
     """Rows to fit on, and the pool that stands in for the truth."""
     rows = np.arange(len(data.y))
     if data.time is None:
@@ -24,7 +49,7 @@ def halve(data: Dataset, rng: Generator) -> Split:
     return rows[~in_pool], rows[in_pool]
 
 
-def folds(data: Dataset, rows: Array, rng: Generator) -> list[Split]:
+def _folds(data: Dataset, rows: Array, rng: Generator) -> list[Split]:
     """In time order, each fold is scored by a model fitted on all that came before it."""
     if data.time is None:
         fold = _deal(data, rows, FOLDS, rng)
