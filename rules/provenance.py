@@ -13,7 +13,8 @@ from typing import Literal, NamedTuple
 from pytest_splitaudit.rules.findings import Place
 
 Role = Literal["train", "validation", "test"]
-CutKind = Literal["random", "position", "filter", "opaque"]
+# opaque: by a step that we cannot see into. key: `thing[name]`, which may be only a column.
+CutKind = Literal["random", "position", "filter", "opaque", "key"]
 # One fact about a branch: (what was tested, the value it was tested for, the outcome).
 Guard = tuple[Hashable, Hashable, bool]
 
@@ -70,7 +71,7 @@ class Cut:
         "flaw",
         "folds",
         "key",
-        "kind",
+        "in_loop", "kind", "may_miss",
         "part",
         "place",
         "serial",
@@ -82,7 +83,9 @@ class Cut:
         self.kind, self.axis, self.part, self.place = kind, axis, part, place
         self.key = (axis, part)
         self.serial = next_serial()
-        self.subject = axis  # for a filter, the column that it tests
+        self.subject = axis  # the column that a filter tests, or the order that a range is of
+        self.in_loop = False  # it moves from turn to turn, as in a k-fold by hand
+        self.may_miss = False  # it cuts stacked tables, and may keep nothing of this one
         self.unseeded = False  # another run of the program would cut elsewhere
         self.folds: Hashable = None  # shared by the cuts of one cross-validation
         self.flaw: Flaw | None = None
@@ -94,6 +97,7 @@ class Strand(NamedTuple):
     source: Source
     cuts: tuple[Cut, ...] = ()
     guards: frozenset[Guard] = frozenset()
+    members: int | None = None  # from real data only: one bit for each row of the source
 
     @property
     def keys(self) -> frozenset[Hashable]:
@@ -123,6 +127,8 @@ def shared(some: Iterable[Strand], others: Iterable[Strand]) -> tuple[Strand, St
 def overlap(one: Strand, other: Strand) -> Overlap:
     if one.source is not other.source or contradict(one.guards, other.guards):
         return Overlap.NO
+    if one.members is not None and other.members is not None:
+        return Overlap.YES if one.members & other.members else Overlap.NO
     ours, theirs = own_cuts(one, other), own_cuts(other, one)
     verdicts = {_compare(a, b) for a in ours for b in theirs}
     if Overlap.NO in verdicts:
@@ -146,10 +152,16 @@ def contradict(some: frozenset[Guard], others: frozenset[Guard]) -> bool:
 
 
 def _compare(a: Cut, b: Cut) -> Overlap:
+    if "key" in (a.kind, b.kind):
+        return Overlap.UNKNOWN if a.kind == b.kind else Overlap.YES
     if a.axis == b.axis:
         if isinstance(a.part, Span) and isinstance(b.part, Span):
             return _compare_spans(a.part, b.part)
         return Overlap.NO
+    if a.folds is not None and a.folds == b.folds:
+        return Overlap.NO if a.part == b.part == "held out" else Overlap.YES
+    if a.subject == b.subject:
+        return Overlap.UNKNOWN
     earlier, later = (a, b) if a.serial < b.serial else (b, a)
     # An opaque cut made after a random one may have been made from it.
     if later.kind == "random" or (earlier.kind == "random" and later.kind != "opaque"):

@@ -41,6 +41,8 @@ def _pooled(run: Run, split: Split) -> Size:
     whole, once = split.inputs[0].size, split.held_out.size
     if split.covers_all or split.repeats is None:
         return whole
+    if split.measured:  # counted over all the draws already
+        return once
     axes = {
         other.held_out.strands[0].cuts[-1].axis
         for other in run.splits
