@@ -19,6 +19,9 @@ MINIMUM_RARE_ROWS = 20
 MINIMUM_GROUPS = 20
 # Nested cross-validation needs one for the test fold and two for the inner folds.
 FEWEST_SPLITTABLE = 3
+# In time order the first fold trains on only the earliest rows, and they must not be too few.
+FIRST_FOLD_ROWS = 10
+FEWEST_TIME_ORDERED_ROWS = 3 * FIRST_FOLD_ROWS
 
 # The test set takes the usual share, and more only to reach its minimum or a margin asked for.
 USUAL_TEST_SHARE = 0.2
@@ -96,6 +99,7 @@ def plan_split(
     margin: float | None = None,
     rare_share: float | None = None,
     groups: int | None = None,
+    time_ordered: bool = False,
     validation: int | None = None,
 ) -> Plan:
     """Sets the test rows aside, then follows the article's four steps on the rest.
@@ -115,7 +119,14 @@ def plan_split(
         validation is None or validation < rows,
         f"{validation or 0:,} validation rows leave none of {rows:,} for training",
     )
+    require_one_structure(groups is not None, time_ordered)
     least, units = _least_part_and_units(rows, task, rare_share, groups)
+    if time_ordered:
+        require(
+            rows >= FEWEST_TIME_ORDERED_ROWS,
+            f"folds in time order take at least {FEWEST_TIME_ORDERED_ROWS} rows, not {rows}",
+        )
+        units = min(units, max(FEWEST_SPLITTABLE, math.isqrt(rows // FIRST_FOLD_ROWS) - 1))
 
     test_needed = _rows_for_margin(margin or DEFAULT_MARGIN, task, accuracy)
     share = LARGEST_TEST_SHARE if margin else USUAL_TEST_SHARE
@@ -144,6 +155,13 @@ def plan_split(
     )
 
 
+def require_one_structure(grouped: bool, time_ordered: bool) -> None:
+    require(
+        not (grouped and time_ordered),
+        "give groups or time order, not both: take the one in which future rows will be new",
+    )
+
+
 def _least_part_and_units(
     rows: int, task: Task, rare_share: float | None, groups: int | None
 ) -> tuple[int, int]:
@@ -159,6 +177,9 @@ def _least_part_and_units(
         units = round(rows * rare_share)
         _require_splittable(units, "rows of the rare class")
         least = max(least, math.ceil(MINIMUM_RARE_ROWS / rare_share))
+    elif task == "classification":
+        units = rows // 2
+        _require_splittable(units, "rows of each class")
     if groups is not None:
         require(groups <= rows, f"{rows:,} rows cannot hold {groups:,} groups")
         _require_splittable(groups, "groups")

@@ -98,20 +98,18 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _for_rows(options: argparse.Namespace) -> None:
-    if options.groups is not None and options.time_ordered:
-        raise UsageError("give --groups or --time-ordered: the one in which future rows are new")
     asked: dict[str, Any] = {
         "candidates": evidence.ARTICLE_CANDIDATES,
         "task": "classification",
         "accuracy": sizing.DEFAULT_ACCURACY,
         "refit": not options.no_refit,
+        "time_ordered": bool(options.time_ordered),
         **dict.fromkeys(("margin", "rare_share", "groups")),
     }
     asked |= _given(options, "candidates", "task", "accuracy", "margin", "rare_share", "groups")
     plan = sizing.plan_split(options.rows, validation=options.validation, **asked)
     request = advice.Request(
         rows=options.rows,
-        time_ordered=bool(options.time_ordered),
         own_count=options.validation is not None,
         **asked,
     )

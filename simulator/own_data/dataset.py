@@ -9,6 +9,7 @@ from sklearn.utils import _safe_indexing
 
 from ..errors import InputError, require
 from ..evidence import Task
+from ..sizing import require_one_structure
 from .columns import Array, Encoded, as_numbers, category_codes, encode, missing
 
 FEWEST_ROWS = 30
@@ -51,10 +52,7 @@ def load(
     max_rows: int,
     rng: np.random.Generator,
 ) -> tuple[Dataset, Census]:
-    require(
-        groups is None or time is None,
-        "give groups or time, not both: take the one in which future rows will be new",
-    )
+    require_one_structure(groups is not None, time is not None)
     require(max_rows >= FEWEST_ROWS, f"max_rows must be at least {FEWEST_ROWS}, not {max_rows}")
     X = _indexable(X)
     total = X.shape[0]

@@ -124,6 +124,7 @@ def recommend_for_data(
             margin=margin,
             rare_share=census.rare_share,
             groups=census.groups,
+            time_ordered=time is not None,
             validation=validation,
         )
 

@@ -40,7 +40,7 @@ def test_holdout_rows(rows, minimum, advised):
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(
-    rows=st.integers(3, 2000) | st.integers(3, 10**9),
+    rows=st.integers(6, 2000) | st.integers(6, 10**9),
     candidates=st.integers(1, 5000),
     task=st.sampled_from(["classification", "regression"]),
     refit=st.booleans(),
