@@ -17,6 +17,11 @@ class Event:
     in_test: bool = False  # inside a test function or a fixture
     serial: int = field(default_factory=next_serial)
 
+    @property
+    def site(self) -> tuple[Place, ...]:
+        """Tells apart the uses of one helper."""
+        return self.place, *(call.place for call in self.calls)
+
 
 @dataclass(eq=False, kw_only=True)
 class Split(Event):
@@ -102,7 +107,7 @@ class Select(Event):
     candidates: int | None = None
     search: bool = False  # a search over folds of `rows`, whose choice stays inside the estimator
     by_hand: bool = False  # the code holds the winning score itself
-    scored_at: tuple[Place, ...] = ()  # the scores that it compares
+    scored_at: tuple[tuple[Place, ...], ...] = ()  # the sites of the scores that it compares
 
 
 @dataclass(eq=False, kw_only=True)

@@ -1,5 +1,6 @@
 """What a rule reports, and where."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 Level = Literal["note", "warning", "error"]
@@ -72,3 +73,14 @@ class Finding(NamedTuple):
         return cls(
             Place(*place), level, message, evidence, fix, notes, repair, code, name, *conditions
         )
+
+
+def most_severe(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each fault, however many paths lead to it."""
+    best: dict[tuple[object, ...], Finding] = {}
+    for finding in findings:
+        key = finding.code, finding.place.row, finding.only_if, finding.unless
+        rival = best.get(key)
+        if rival is None or LEVELS.index(finding.level) > LEVELS.index(rival.level):
+            best[key] = finding
+    return list(best.values())

@@ -50,7 +50,7 @@ def leaks(run: Run, *, folds: bool) -> Iterator[Leak]:
         for rows in run.used_rows(split):
             together: dict[object, list[Lesson]] = {}
             for lesson in rows.marked(Lesson):
-                if lesson not in seen and _spans(lesson, split):
+                if lesson not in seen and _spans(lesson, split, rows):
                     together.setdefault((lesson.applied or lesson.place).row, []).append(lesson)
                 seen.add(lesson)
             for lessons in together.values():
@@ -70,9 +70,11 @@ def _supervised(lesson: Lesson, targets: set[str]) -> bool:
     )
 
 
-def _spans(lesson: Lesson, split: Split) -> bool:
+def _spans(lesson: Lesson, split: Split, rows: Rows) -> bool:
     """Whether the lesson saw both sides. One that saw the held-out side alone is SA204's."""
-    held_out = split.held_out.strands
+    if split.scheme == "groups" and lesson.topic == "target-encoding" and "by group" in lesson.step:
+        return False  # most likely by the very groups that the split keeps apart
+    train, held_out = _sides(split, rows)
     own_folds = {cut.folds for strand in held_out for cut in strand.cuts}
     # What was learned out of fold, in an earlier cross-validation, never saw its own row.
     taught = [
@@ -80,19 +82,36 @@ def _spans(lesson: Lesson, split: Split) -> bool:
         for strand in lesson.strands
         if not in_fold(strand) or all(cut.folds in own_folds for cut in strand.cuts if cut.folds)
     ]
-    return bool(shared(taught, held_out) and shared(taught, split.train.strands))
+    return bool(shared(taught, held_out) and shared(taught, train))
+
+
+def _sides(split: Split, rows: Rows) -> tuple[list[Strand], list[Strand]]:
+    """The split's two sides, also in the sources that were cut along with it, as `y` is."""
+    train, held_out = list(split.train.strands), list(split.held_out.strands)
+    sources = {strand.source for strand in train}
+    for strand in rows.strands if split.kind != "files" else ():
+        if strand.source not in sources and strand.members is None:
+            kept, held = train[0].cuts[-1], held_out[0].cuts[-1]
+            keys = [cut.key for cut in strand.cuts]
+            before = strand.cuts[: keys.index(kept.key)] if kept.key in keys else strand.cuts
+            train.append(strand._replace(cuts=(*before, kept)))
+            held_out.append(strand._replace(cuts=(*before, held)))
+    return train, held_out
 
 
 def _without_guesses(strand: Strand, split: Split) -> Strand:
     """Drops the filters and opaque steps that came before the split and have no bearing on it."""
-    cuts = [cut for held in split.held_out.strands for cut in held.cuts]
-    if split.kind == "files" or cuts[-1].kind in ("opaque", "filter"):
+    if split.kind == "files":
         return strand
+    cuts = split.held_out.strands[0].cuts
     made, subjects = cuts[-1].serial, {cut.subject for cut in cuts}
+    doubtful = ("key",) if cuts[-1].kind in ("opaque", "filter") else ("key", "opaque", "filter")
     return strand._replace(
         cuts=tuple(
             cut
             for cut in strand.cuts
-            if cut.kind not in ("opaque", "filter") or cut.serial > made or cut.subject in subjects
+            if cut.kind not in doubtful
+            or (cut.serial > made and cut.kind != "key")
+            or cut.subject in subjects
         )
     )

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from pytest_splitaudit.rules.events import Fit, Predict, Score
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import Cut, Strand, own_cuts, shared
+from pytest_splitaudit.rules.rows import Lag
 from pytest_splitaudit.rules.run import Run, within
 
 Cause = Literal[
@@ -28,7 +29,11 @@ def overlaps(run: Run) -> Iterator[SharedRows]:
         held_out = run.held_out_strands(prediction.rows)
         for fit in prediction.fits:
             pair = shared(fit.features.strands, held_out)
-            if pair and not _is_training_score(run, fit, prediction, pair[1]):
+            if (
+                pair
+                and not _is_doubtful(prediction, *pair)
+                and not _is_training_score(run, fit, prediction, pair[1])
+            ):
                 yield _explain(fit, prediction, *pair)
                 break
             if not held_out and _scores_only_on_all(run, fit, prediction):
@@ -36,20 +41,31 @@ def overlaps(run: Run) -> Iterator[SharedRows]:
                 break
 
 
+def _is_doubtful(prediction: Predict, trained: Strand, held: Strand) -> bool:
+    ours, theirs = own_cuts(trained, held), own_cuts(held, trained)
+    if any(cut.may_miss for cut in ours + theirs):
+        return True
+    # The first window of a held-out stretch of time has to reach back into the training rows.
+    if prediction.rows.has(Lag) and theirs and all(cut.kind == "position" for cut in ours + theirs):
+        return bool(ours)
+    # Models and folds that are kept in lists cannot be paired up again with certainty.
+    same_folds = {cut.folds for cut in ours} & {cut.folds for cut in theirs} - {None}
+    return bool(same_folds) and held.members is None and not prediction.fits[-1].carried_over
+
+
 def _is_training_score(run: Run, fit: Fit, prediction: Predict, held: Strand) -> bool:
     """A part that one split holds out can be another step's training part, scored as such."""
-    label = prediction.rows.label
-    if not all(map(run.is_held_out, fit.features.strands)):
+    label, split = prediction.rows.label, run.holder(held)
+    if len(run.held_out_strands(fit.features)) < len(fit.features.strands):
         return False
-    if label and label.role == "train":
-        return True
-    split = run.holder(held)
-    subdivided = split is not None and held.cuts[-1:] != split.held_out.strands[0].cuts[-1:]
-    if subdivided and any(
-        within(prediction.rows, other.train) for other in run.splits if other is not split
+    if split is None or split.kind == "files" or (label and label.role == "train"):
+        return True  # only a name says that these rows are held out, and the model trains on them
+    others = (other for other in run.splits if other is not split)
+    if any(
+        within(prediction.rows, other.train) and other.serial > split.serial for other in others
     ):
         return not (label and label.role == "test")
-    return _is_scored_elsewhere(run, fit)
+    return _is_scored_elsewhere(run, fit) and not (label and label.role == "test")
 
 
 def _is_scored_elsewhere(run: Run, fit: Fit) -> bool:
@@ -88,10 +104,13 @@ def _explain(fit: Fit, prediction: Predict, trained: Strand, held: Strand) -> Sh
     elif ours and theirs:
         apart = prediction.loaded and any(cut.unseeded for cut in cuts)
         cause, place = "redrawn" if apart else "mixed", cuts[-1].place
-    elif theirs or len(fit.features.strands) > len(prediction.rows.strands) or not label:
-        cause, place = "fit-on-all", fit.place
-    elif held.cuts and not prediction.handed_over and label.place.row < fit.place.row:
-        cause, place = "fit-on-all", fit.place
-    else:
+    elif (
+        label
+        and not theirs
+        and len(fit.features.strands) <= len(prediction.rows.strands)
+        and fit.features.label != label
+    ):
         cause, place = "miswired", label.place
+    else:
+        cause, place = "fit-on-all", fit.place
     return SharedRows(cause, place, fit, prediction, cuts)

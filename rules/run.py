@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pytest_splitaudit.rules.catalogue import all_rules
 from pytest_splitaudit.rules.events import Event, Fit, Predict, Score, Select, Split
-from pytest_splitaudit.rules.findings import LEVELS, Finding
+from pytest_splitaudit.rules.findings import Finding, most_severe
 from pytest_splitaudit.rules.provenance import Source, Strand, shared
 from pytest_splitaudit.rules.rows import Rows
 from pytest_splitaudit.rules.settings import Settings
@@ -65,6 +65,9 @@ class Run:
         return by_cut.get(strand.source)
 
     def is_held_out(self, strand: Strand) -> bool:
+        if any(cut.may_miss for cut in strand.cuts):
+            split = self.holder(strand)
+            return split is not None and split.kind != "files"
         return strand.source.role in ("validation", "test") or self.holder(strand) is not None
 
     def held_out_strands(self, rows: Rows) -> list[Strand]:
@@ -134,14 +137,3 @@ def in_fold(strand: Strand) -> bool:
 
 def sources_of(split: Split) -> list[Source]:
     return list(dict.fromkeys(strand.source for rows in split.inputs for strand in rows.strands))
-
-
-def most_severe(findings: Iterable[Finding]) -> list[Finding]:
-    """One finding for each fault, however many paths lead to it."""
-    best: dict[tuple[object, ...], Finding] = {}
-    for finding in findings:
-        key = finding.code, finding.place.row, finding.only_if, finding.unless
-        rival = best.get(key)
-        if rival is None or LEVELS.index(finding.level) > LEVELS.index(rival.level):
-            best[key] = finding
-    return list(best.values())

@@ -40,7 +40,6 @@ from collections.abc import Iterator
 
 from pytest_splitaudit.rules.events import BestScore
 from pytest_splitaudit.rules.findings import Finding, Level
-from pytest_splitaudit.rules.provenance import shared
 from pytest_splitaudit.rules.rows import Resampling
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.wording import related, split_here, trail
@@ -57,11 +56,8 @@ def check(run: Run) -> Iterator[Finding]:
             continue
         rows = split.inputs[0]
         for mark in rows.marked(Resampling):
-            if not (
-                shared(mark.strands, split.held_out.strands)
-                and shared(mark.strands, split.train.strands)
-            ):
-                continue
+            if split.kind == "by-hand" and split.scheme == "unknown":
+                continue  # a filter on a column keeps a row's copies together
             level: Level = "error" if mark.adds else "warning"
             only_steers = split.search or split.kind == "tail"
             if only_steers and run.has_untouched_part(mark.strands):

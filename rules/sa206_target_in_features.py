@@ -36,6 +36,7 @@ from collections.abc import Iterator
 
 from pytest_splitaudit.rules.events import Fit, Split
 from pytest_splitaudit.rules.findings import Finding, Place, Related
+from pytest_splitaudit.rules.provenance import own_cuts
 from pytest_splitaudit.rules.rows import Lag, Lesson, LookAhead, Origin, Rows
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.wording import at, related, trail
@@ -50,7 +51,7 @@ def check(run: Run) -> Iterator[Finding]:
     for fit in run.all(Fit):
         if fit.target and fit.sees_all_columns and _same_rows(fit.features, fit.target):
             for origin in _stands_for(fit.target):
-                if found := _find(origin, fit.features):
+                if found := _find(origin, fit):
                     place, message = found
                     fix = f"Leave `{origin.column}`, and what is computed from it, out of the features."
                     taken = Related(origin.place, "the target")
@@ -64,7 +65,11 @@ def check(run: Run) -> Iterator[Finding]:
 
 
 def _same_rows(features: Rows, target: Rows) -> bool:
-    return any(a.within(b) and b.within(a) for a in features.strands for b in target.strands)
+    return any(
+        a.source is b.source and all(cut.kind == "key" for cut in own_cuts(a, b) + own_cuts(b, a))
+        for a in features.strands
+        for b in target.strands
+    )
 
 
 def _stands_for(target: Rows) -> list[Origin]:
@@ -77,14 +82,17 @@ def _stands_for(target: Rows) -> list[Origin]:
     return [origin for origin in own + others[: int(alone)] if origin.column]
 
 
-def _find(origin: Origin, features: Rows) -> tuple[Place, str] | None:
-    name, columns = origin.column, features.columns
+def _find(origin: Origin, fit: Fit) -> tuple[Place, str] | None:
+    features, name, columns = fit.features, origin.column, fit.features.columns
     unlisted = columns.rest is not None and columns.rest == origin.table
+    unlisted &= fit.task == "regression" or not columns.numeric_only
     if name in columns.named or (unlisted and name not in columns.dropped):
         return (
             columns.place or origin.place,
             f"the features still hold `{name}`, which gives the target",
         )
+    if fit.target and name != fit.target.column and fit.target.column:
+        return None  # a weak label and a feature may well come from the same text
     for column, marks in features.marks.items():
         for mark in marks:
             if isinstance(mark, Origin) and mark.column == name:

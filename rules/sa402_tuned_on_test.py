@@ -60,8 +60,9 @@ def check(run: Run) -> Iterator[Finding]:
         if choice.search:
             continue
         again = [score for score in run.all(Score) if _scores_again(run, choice, score)]
-        # A loop that keeps its best score on the test rows reports that very score.
-        if not again and not (choice.by_hand and _role(choice.rows) == "test"):
+        # A loop that keeps its best score reports that very score.
+        kept = choice.by_hand and run.held_out_strands(choice.rows)
+        if not again and not kept:
             continue
         scored = [score.prediction.rows for score in again] or [choice.rows]
         roles = {_role(rows) for rows in scored}
@@ -92,9 +93,7 @@ def _scores_again(run: Run, choice: Select, score: Score) -> bool:
     held_out = run.held_out_strands(score.prediction.rows)
     later = score.serial > choice.serial and not score.monitoring
     return (
-        later
-        and score.place not in choice.scored_at
-        and bool(shared(choice.rows.strands, held_out))
+        later and score.site not in choice.scored_at and bool(shared(choice.rows.strands, held_out))
     )
 
 

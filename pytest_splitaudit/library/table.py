@@ -47,8 +47,10 @@ class Table:
         self._exact: dict[tuple[str, str], Entry] = {}
         self._patterns: dict[str, list[Entry]] = {}
         self._found: dict[str, Entry | None] = {}
+        self._packages: set[str] = set()
         for entry in self.entries:
             package = entry.module.partition(".")[0]
+            self._packages.add(package)
             if "*" in entry.name or entry.facts.get("exact_module"):
                 self._patterns.setdefault(package, []).append(entry)
             else:
@@ -69,6 +71,28 @@ class Table:
         first = [entry for entry in matches if entry.facts.get("exact_module")]
         found = first[0] if first else self._exact.get((package, name)) or next(iter(matches), None)
         return found and found._replace(name=name)
+
+    def knows(self, package: str) -> bool:
+        return package in self._packages
+
+    def lists(self, qualified_name: str) -> bool:
+        """Whether the name itself is known, for a star import, which could bring in any name."""
+        package, name = (
+            canonical(qualified_name).partition(".")[0],
+            qualified_name.rpartition(".")[2],
+        )
+        suffixes = (
+            entry.name for entry in self._patterns.get(package, ()) if entry.name[1:].isalpha()
+        )
+        is_metric = (
+            name.endswith(("_score", "_error", "_report", "_matrix"))
+            and "metrics" in qualified_name
+        )
+        return (
+            (package, name) in self._exact
+            or is_metric
+            or any(fnmatchcase(name, each) for each in suffixes)
+        )
 
     def method(self, receiver: str, name: str) -> Entry | None:
         return self._exact.get((receiver, name))

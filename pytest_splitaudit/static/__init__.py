@@ -1,0 +1,1 @@
+"""The static check: from files to findings, without running any of them."""

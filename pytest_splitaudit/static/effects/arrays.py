@@ -1,0 +1,228 @@
+"""Making arrays, and the steps that leave their rows as they are."""
+
+from pytest_splitaudit.rules.findings import Related
+from pytest_splitaudit.rules.names import side_of
+from pytest_splitaudit.rules.provenance import Source, next_serial
+from pytest_splitaudit.rules.rows import Columns, Order, Origin, Size
+from pytest_splitaudit.static.effects.common import rows_given
+from pytest_splitaudit.static.interpreter import cuts
+from pytest_splitaudit.static.interpreter.arguments import Call
+from pytest_splitaudit.static.interpreter.calling import call_unknown
+from pytest_splitaudit.static.interpreter.conversion import (
+    as_data,
+    combine,
+    holds_rows,
+    positions_up_to,
+)
+from pytest_splitaudit.static.interpreter.machine import Machine, effect, rows_of
+from pytest_splitaudit.static.interpreter.marks import as_whole, flat, results_in
+from pytest_splitaudit.static.interpreter.numbers import count_in, length_of
+from pytest_splitaudit.static.interpreter.operators import negate
+from pytest_splitaudit.static.interpreter.values import (
+    NONE,
+    Constant,
+    Data,
+    Generator,
+    Items,
+    Number,
+    Value,
+    View,
+    constant,
+    strings,
+)
+
+FILLS = {"zeros": 0, "ones": 1, "zeros_like": 0, "ones_like": 1}
+
+
+@effect("keep")
+def keep(m: Machine, call: Call) -> Value:
+    first = call.first
+    if (
+        isinstance(first, Constant | Number)
+        or first is None
+        or (isinstance(first, View) and first.kind == "shape")
+    ):
+        return Number() if isinstance(first, Number) else m.unknown()
+    data = as_data(m, first, call.place)
+    kept = data.like(data.rows.with_marks(*results_in(call.values[1:])))
+    kept.test, kept.key = data.test, data.key if data.form == "mask" else kept.key
+    if call.entry.module != "<rows>" or call.entry.name in ("to_numpy", "as_matrix"):
+        kept.frame = False
+    return kept
+
+
+@effect("same")
+def same(m: Machine, call: Call) -> Value:
+    if call.entry.name == "open" and not isinstance(call.first, Constant):
+        return m.unknown()
+    return call.first or m.unknown()
+
+
+@effect("opaque")
+def opaque(m: Machine, call: Call) -> Value:
+    return call_unknown(m, "", call)
+
+
+@effect("ignore")
+def ignore(m: Machine, call: Call) -> Value:
+    if m.code.cell.output and call.entry.name in ("print", "display", "info") and not m.loops:
+        for value in call.positional:
+            m.shapes.show(value, "info" if call.entry.name == "info" else "table")
+    return m.unknown()
+
+
+@effect("combine")
+def combined(m: Machine, call: Call) -> Value:
+    values = [
+        as_data(m, each, call.place) if holds_rows(each) and each is call.first else each
+        for each in call.values
+    ]
+    return combine(m, values, call.place, call.fact("topic"))
+
+
+@effect("negate")
+def negated(m: Machine, call: Call) -> Value:
+    return negate(m, rows_given(m, call))
+
+
+@effect("first-of-pair")
+def first_of_pair(m: Machine, call: Call) -> Value:
+    return Items((rows_given(m, call).like(), m.unknown()), is_tuple=True)
+
+
+def _first_dimension(m: Machine, shape: Value | None) -> Value | None:
+    if isinstance(shape, View):
+        return length_of(m, shape.data.rows)
+    return shape.items[0] if isinstance(shape, Items) and shape.items else shape
+
+
+def _filler(m: Machine, call: Call, shape: Value | None, name: str = "") -> Data:
+    length = _first_dimension(m, shape)
+    count = count_in(length)
+    size = (
+        m.shapes.size(call.place, Size())
+        if count is None
+        else Size(count, count, "an array's shape", call.place)
+    )
+    if isinstance(length, Number) and length.rows and length.share == 1:
+        size = length.rows.size
+    return Data(rows_of(Source(name))._replace(size=size, columns=Columns()), "filler")
+
+
+@effect("filled")
+def filled(m: Machine, call: Call) -> Value:
+    shape = View("shape", rows_given(m, call, "shape")) if call.fact("like") else call.get("shape")
+    data, name = _filler(m, call, shape), call.entry.name
+    if name in FILLS or (name.startswith("full") and len(call.values) > 1):
+        data.fixed = {None: (Constant(FILLS[name]) if name in FILLS else call.values[1]).key}
+    if name == "date_range":
+        data.rows = data.rows._replace(order=Order("time"))
+    return data
+
+
+@effect("random-array")
+def random_array(m: Machine, call: Call) -> Value:
+    shape = next(iter(call.positional), None) if call.fact("variadic") else call.get("shape")
+    if shape is None and call.entry.name in ("randint", "integers") and len(call.positional) < 3:
+        return Number()
+    if shape is None:
+        return m.unknown("summary")
+    data = _filler(m, call, shape, "random numbers")
+    data.rows = data.rows._replace(order=Order("shuffled", seeded=cuts.draw(m, call).seeded))
+    return data
+
+
+@effect("positions")
+def positions(m: Machine, call: Call) -> Value:
+    given = call.positional
+    if len(given) == 1 or (len(given) == 2 and constant(given[0]) == 0):
+        return positions_up_to(m, given[-1], call.place)
+    return _filler(m, call, None)
+
+
+@effect("random-generator")
+def random_generator(m: Machine, call: Call) -> Value:
+    seed = call.get("seed")
+    return seed if isinstance(seed, Generator) else Generator(seed and seed.key)
+
+
+@effect("seed")
+def seed(m: Machine, call: Call) -> Value:
+    for library in call.fact("seeds").split():
+        m.process.generators[library] = Generator(call.first.key if call.first else next_serial())
+    return NONE
+
+
+@effect("reshape")
+def reshape(m: Machine, call: Call) -> Value:
+    """`(-1, 28, 28)` and `(len(X), -1)` keep the rows. Another first dimension is a new count."""
+    data = rows_given(m, call).like()
+    length = _first_dimension(m, call.get("shape"))
+    count, size = count_in(length), data.rows.size
+    if count is not None and size.exact != count and count > 1:
+        data.rows = data.rows._replace(size=Size(count, count, "an array's shape", call.place))
+    elif constant(length) == -1 and data.form == "filler" and constant(call.positional[-1]) != 1:
+        data.rows = data.rows._replace(size=Size())
+    return data
+
+
+@effect("frame")
+def frame(m: Machine, call: Call) -> Value:
+    given, names = call.get("rows"), strings(call.get("columns"))
+    if given is None:
+        empty = Data(rows_of(Source())._replace(columns=Columns()), "filler")
+        empty.frame = True
+        return empty
+    source = as_data(m, given, call.place)
+    data = source.like(
+        form="table" if source.form in ("opaque", "filler") and not source.fixed else None
+    )
+    data.frame, data.polars = call.entry.name == "DataFrame", call.entry.module == "polars"
+    if call.get("columns") and not source.frame and not data.is_digest:
+        marks = as_whole(mark for mark in flat(data.rows) if not isinstance(mark, Origin))
+        columns = (
+            Columns(frozenset(names), place=call.place) if names else Columns(rest=next_serial())
+        )
+        data.rows = data.rows._replace(columns=columns, column=None, marks=marks)
+    elif data.frame and data.rows.column:
+        data.rows = data.rows._replace(
+            columns=Columns(frozenset([data.rows.column])),
+            marks={data.rows.column: flat(data.rows)},
+            column=None,
+        )
+    return data
+
+
+@effect("where")
+def where(m: Machine, call: Call) -> Value:
+    condition = rows_given(m, call)
+    if len(call.positional) > 1:
+        result = combine(m, call.positional, call.place)
+        result.form = "table" if result.form == "mask" else result.form
+        return result
+    return condition if call.entry.name == "flatnonzero" else Items((condition,), is_tuple=True)
+
+
+@effect("dates")
+def dates(m: Machine, call: Call) -> Value:
+    data = rows_given(m, call).like()
+    if data.rows.column:
+        m.date_columns.add(data.rows.column)
+    return data
+
+
+@effect("argsort")
+def argsort(m: Machine, call: Call) -> Value:
+    data = rows_given(m, call)
+    if data.is_digest or data.form == "element":
+        return data.like()
+    order = Order(
+        "sorted", data.rows.column, Related(call.place, "sorted here"), m.symbol("sorted", data.key)
+    )
+    if data.rows.strands[0].source.name == "random numbers":
+        order = Order("shuffled", axis=data.born, seeded=data.rows.order.seeded)
+    elif (
+        data.rows.column is None and side_of(call.name_of("rows") or call.receiver_name) != "target"
+    ):
+        order = Order(axis=order.axis)
+    return cuts.reordered(data.like(data.rows._replace(column=None), "positions"), order)

@@ -1,0 +1,319 @@
+"""Statistics by group, and windows and shifts along time."""
+
+from pytest_splitaudit.library.table import ROWS
+from pytest_splitaudit.rules.provenance import Cut, Source
+from pytest_splitaudit.rules.rows import Columns, Lag, Lesson, LookAhead, Mark, Order, Origin, Size
+from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
+from pytest_splitaudit.static.effects.statistics import inherited, lesson_from
+from pytest_splitaudit.static.interpreter.arguments import Call
+from pytest_splitaudit.static.interpreter.columns import note_columns
+from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
+from pytest_splitaudit.static.interpreter.indexing import element_of
+from pytest_splitaudit.static.interpreter.machine import Machine, calls_method, effect, rows_of
+from pytest_splitaudit.static.interpreter.marks import (
+    applied,
+    as_whole,
+    flat,
+    lasting,
+    marks_in,
+    without,
+)
+from pytest_splitaudit.static.interpreter.methods import on_data
+from pytest_splitaudit.static.interpreter.numbers import is_number
+from pytest_splitaudit.static.interpreter.values import (
+    Constant,
+    Data,
+    Dictionary,
+    Function,
+    Items,
+    Library,
+    Number,
+    Value,
+    View,
+    constant,
+    strings,
+)
+
+LEARNING = {
+    "mean",
+    "median",
+    "std",
+    "var",
+    "quantile",
+    "min",
+    "max",
+    "mode",
+    "describe",
+    "skew",
+    "rank",
+}
+COUNTING = {
+    "sum",
+    "count",
+    "size",
+    "nunique",
+    "first",
+    "last",
+    "prod",
+    "value_counts",
+    "unique",
+    "len",
+    "any",
+    "all",
+}
+PICKING = {"head", "tail", "nth", "sample", "filter", "get_group"}
+
+
+@effect("group")
+def group(m: Machine, call: Call) -> Value:
+    view, by = View("group", rows_given(m, call)), call.get("by")
+    names = strings(by)
+    note_columns(view.data.rows, names or ())
+    view.by = names[0] if names else by and by.key
+    return view
+
+
+@effect("window")
+def window(m: Machine, call: Call) -> Value:
+    data, step = rows_given(m, call), f"{call.entry.name}()"
+    marks: list[Mark] = [Lag(call.place, step)]
+    if call.option("center") is True:
+        marks.append(LookAhead(call.place, "a centred window"))
+    rows = (
+        data.rows._replace(marks=without(data.rows.marks, Origin))
+        if constant(call.keywords.get("closed")) in ("left", "neither")
+        else data.rows
+    )
+    windowed = data.like(rows.with_marks(*marks))
+    return windowed if call.fact("complete") else View("window", windowed)
+
+
+@effect("shift")
+def shift(m: Machine, call: Call) -> Value:
+    data, periods, step = rows_given(m, call), call.get("periods"), f"{call.entry.name}()"
+    if (
+        data.form == "element"
+        or not runs_down_rows(call)
+        or (call.entry.name == "roll" and not data.rows.column)
+    ):
+        return data.like()
+    amount = constant(periods)
+    ahead = amount < 0 if is_number(amount) else call.is_negated("periods")
+    marks = (
+        without(data.rows.marks, Origin)
+        if call.entry.name in ("shift", "roll") and amount != 0
+        else data.rows.marks
+    )
+    if not ahead:  # a lag of a lead may be either
+        marks = without(marks, LookAhead)
+    mark = LookAhead(call.place, f"a negative {step}") if ahead else Lag(call.place, step)
+    return data.like(data.rows._replace(marks=marks).with_marks(mark))
+
+
+@effect("sliding-windows")
+def sliding_windows(m: Machine, call: Call) -> Value:
+    rows = rows_given(m, call).rows
+    rows = rows._replace(
+        marks=lasting(rows), columns=Columns(), column=None, size=rows.size._replace(low=0)
+    )
+    return Data(rows.with_marks(Lag(call.place, "the sliding window")))
+
+
+@effect("new-periods")
+def new_periods(m: Machine, call: Call) -> Value:
+    """pandas' `.resample("D")`: the same stretch of time, in other rows."""
+    data = rows_given(m, call)
+    return View(
+        "window",
+        data.like(data.rows._replace(size=m.shapes.size(call.place, Size()), order=Order("time"))),
+    )
+
+
+@effect("over")
+def over(m: Machine, call: Call) -> Value:
+    return rows_given(m, call).like()
+
+
+@calls_method(View)
+def _on_view(m: Machine, view: View, name: str, call: Call) -> Value:
+    data = view.data
+    if view.kind == "window":
+        return data.like()
+    if view.kind != "group":
+        return m.unknown()
+    if name in ("apply", "transform", "agg", "aggregate") and isinstance(call.first, Function):
+        return _by_function(m, view, name, call)
+    if name in PICKING:
+        return _pick(m, data, name, call)
+    statistics = {name} if name in LEARNING | COUNTING else _statistics_in(call.values)
+    if name not in ("transform", "agg", "aggregate") and name not in LEARNING | COUNTING:
+        return (
+            on_data(m, data, name, call)
+            if m.table.method(ROWS, name)
+            else data.like(data.rows._replace(marks=lasting(data.rows)))
+        )
+    learned = (
+        _group_lesson(m, data, call, f"{min(statistics & LEARNING)}() by group")
+        if statistics & LEARNING
+        else []
+    )
+    if name in ("transform", "rank"):
+        return data.like(
+            data.rows._replace(marks=without(data.rows.marks, Origin)).with_marks(
+                *applied(learned, call.place)
+            )
+        )
+    return _aggregate(data, learned)
+
+
+def _statistics_in(values: list[Value] | tuple[Value, ...]) -> set[str]:
+    found: set[str] = set()
+    for value in values:
+        if isinstance(value, Items | Dictionary):
+            found |= _statistics_in(
+                value.items
+                if isinstance(value, Items)
+                else [each for _, each in value.entries.values()]
+            )
+        elif isinstance(value, Library):
+            found.add(value.name.rpartition(".")[2].removeprefix("nan"))
+        elif isinstance(value, Data):  # a polars expression
+            found.update(mark.step[:-2] for mark in value.rows.marked(Lesson))
+        elif isinstance(name := constant(value), str):
+            found.add(name)
+    return found
+
+
+def _group_lesson(m: Machine, data: Data, call: Call, step: str) -> list[Mark]:
+    """It is a target encoding if the column that it is about turns out to be the target."""
+    named = {data.rows.column} if data.rows.column else {*data.rows.columns.named, "*"}
+    for value in call.values:
+        if isinstance(value, Dictionary):
+            named = {
+                name for key, _ in value.entries.values() if isinstance(name := constant(key), str)
+            }
+        elif isinstance(value, Items) and value.is_tuple and value.items:
+            named |= set(strings(value.items[0]) or ())
+        named |= {
+            mark.column for mark in marks_in(value) if isinstance(mark, Origin) and mark.column
+        }
+    return lesson_from(m, data, call.place, step, "target-encoding", frozenset(named))
+
+
+def _aggregate(data: Data, learned: list[Mark]) -> Data:
+    """One row for each group. Those are new rows, if the code goes on to split them."""
+    marks = as_whole(
+        [
+            *learned,
+            *(mark for mark in inherited(data) if data.rows.column or not isinstance(mark, Lesson)),
+        ]
+    )
+    result = Data(rows_of(Source())._replace(marks=marks, columns=Columns()), "aggregate")
+    result.frame = not data.rows.column
+    return result
+
+
+def _by_function(m: Machine, view: View, name: str, call: Call) -> Value:
+    data = view.data.like(form="table")
+    assert call.first
+    result = as_data(m, m.call(call.first, call.with_only(data)), call.place)
+    known = set(flat(data.rows))
+    about = frozenset([data.rows.column or "*"])
+    fresh = [
+        Lesson(mark.place, mark.step, mark.strands, "target-encoding", about)
+        if isinstance(mark, Lesson) and mark.topic == "scaler" and result.is_digest
+        else mark
+        for mark in flat(result.rows)
+        if mark not in known
+    ]
+    if name != "transform" and (result.is_digest or name != "apply"):
+        return _aggregate(data, fresh)
+    if result.is_digest or result.rows.strands[0].source is not data.rows.strands[0].source:
+        return data.like(
+            data.rows._replace(marks=without(data.rows.marks, Origin)).with_marks(
+                *applied(fresh, call.place)
+            )
+        )
+    return result.like(result.rows._replace(size=data.rows.size if name == "transform" else Size()))
+
+
+def _pick(m: Machine, data: Data, name: str, call: Call) -> Value:
+    if name == "sample":
+        sampled = as_data(m, on_data(m, data, name, call), call.place)
+        return sampled.like(sampled.rows._replace(size=Size(), order=Order()))
+    cut = Cut("opaque", data.born, name, call.place)
+    picked = data.like(narrowed(data.rows, cut)._replace(size=data.rows.size._replace(low=0)))
+    m.cut_rows[cut] = data.rows, picked.rows
+    return picked
+
+
+@effect("aggregate")
+def aggregate(m: Machine, call: Call) -> Value:
+    data = rows_given(m, call)
+    learns = _statistics_in(call.values[1:]) & LEARNING and runs_down_rows(call)
+    return digest(m, lesson_from(m, data, call.place, "agg()") if learns else [])
+
+
+@effect("apply")
+def apply(m: Machine, call: Call) -> Value:
+    """`map` and `apply` give a function each value, each row or each whole column."""
+    data, function = rows_given(m, call), call.get("function")
+    if (
+        function is None
+        or isinstance(function, Dictionary | Constant | Number)
+        or (isinstance(function, Data) and function.form != "opaque")
+    ):
+        return combine(m, [data, function], call.place)
+    by_column = (
+        call.entry.name in ("apply", "transform") and not data.rows.column and runs_down_rows(call)
+    )
+    given = (
+        data.like()
+        if by_column
+        or isinstance(function, Library)
+        and runs_down_rows(call)
+        and not data.rows.column
+        else element_of(data)
+    )
+    given.frame &= not by_column
+    known, steered = set(flat(data.rows)), set(m.steering)
+    extra = call.keywords.get("args")
+    inner = call.with_only(given, *(extra.items if isinstance(extra, Items) else ()))
+    inner.keywords = {
+        name: value
+        for name, value in call.keywords.items()
+        if name not in ("axis", "args", "batched", "num_parallel_calls")
+    }
+    result = m.call(function, inner)
+    steering = [
+        mark
+        for subject in m.steering.keys() - steered
+        for mark in m.steering[subject]
+        if isinstance(mark, Lesson)
+    ]
+    marks = [*marks_in(result), *sorted(steering, key=lambda mark: mark.place.row)]
+    if by_column and isinstance(result, Data) and result.is_digest:
+        return result
+    if call.entry.name == "apply" and not by_column and not data.rows.column:
+        whole = data.rows._replace(
+            columns=Columns(),
+            marks=as_whole(applied([*marks, *data.rows.marks.get(None, ())], call.place)),
+        )
+        return data.like(whole)
+    return data.like(
+        data.rows.with_marks(
+            *applied(
+                (mark for mark in marks if mark not in known and not isinstance(mark, Origin)),
+                call.place,
+            )
+        )
+    )
+
+
+@effect("pipe")
+def pipe(m: Machine, call: Call) -> Value:
+    if len(call.positional) < 2:
+        return m.unknown()
+    inner = call.with_only(call.positional[0], *call.positional[2:])
+    inner.keywords = call.keywords
+    return m.call(call.positional[1], inner)

@@ -1,0 +1,297 @@
+"""Binds values to names, attributes, subscripts and tuples of those."""
+
+from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.names import role_of
+from pytest_splitaudit.rules.provenance import Cut, next_serial, shared
+from pytest_splitaudit.rules.rows import Lesson, Mark, Size
+from pytest_splitaudit.static.interpreter.columns import (
+    change,
+    drop_columns,
+    forget_names,
+    write_columns,
+)
+from pytest_splitaudit.static.interpreter.conversion import as_data, narrowed
+from pytest_splitaudit.static.interpreter.indexing import names_columns, pick_rows
+from pytest_splitaudit.static.interpreter.joins import each_option, join
+from pytest_splitaudit.static.interpreter.lists import append, extend
+from pytest_splitaudit.static.interpreter.machine import Machine, assigns, evaluates, executes
+from pytest_splitaudit.static.interpreter.marks import applied, marks_in
+from pytest_splitaudit.static.interpreter.naming import name_value
+from pytest_splitaudit.static.interpreter.numbers import length_of
+from pytest_splitaudit.static.interpreter.operators import operate
+from pytest_splitaudit.static.interpreter.values import (
+    NONE,
+    Constant,
+    Data,
+    Dictionary,
+    Either,
+    Items,
+    Number,
+    Record,
+    Slice,
+    Value,
+    View,
+    constant,
+    strings,
+)
+from pytest_splitaudit.static.syntax import nodes
+
+
+@evaluates(nodes.Assign)
+def _assign(m: Machine, node: nodes.Assign) -> Value:
+    outer, m.statement_began = m.statement_began, next_serial()
+    value = m.evaluate(node.value)
+    for target in node.targets:
+        m.assign(target, value)
+    m.statement_began = outer
+    return value
+
+
+@executes(nodes.Assign)
+def _assign_statement(m: Machine, node: nodes.Assign) -> None:
+    _assign(m, node)
+
+
+@executes(nodes.Update)
+def _update(m: Machine, node: nodes.Update) -> None:
+    current, value, place = m.evaluate(node.target), m.evaluate(node.value), m.place(node)
+    if isinstance(current, Items) and node.operator == "+" and not current.is_tuple:
+        extend(m, current, value, place)
+        return
+    result = operate(m, node.operator, current, value, place)
+    if (
+        isinstance(current, Data)
+        and isinstance(result, Data)
+        and current.form == "table"
+        and isinstance(node.target, nodes.Name)
+    ):
+        change(m, current, result.rows, place)  # arrays are updated in place
+    else:
+        m.assign(node.target, result)
+
+
+@executes(nodes.Delete)
+def _delete(m: Machine, node: nodes.Delete) -> None:
+    if isinstance(node.target, nodes.Subscript):
+        owner, key = m.evaluate(node.target.owner), m.evaluate(node.target.key)
+        if isinstance(owner, Data):
+            m.heap.set(owner, rows=drop_columns(owner, key, m.place(node.target)).rows)
+        elif isinstance(owner, Items | Dictionary):
+            m.heap.set(owner, exact=False, length=None)
+
+
+def _declared(m: Machine, value: Value) -> Value:
+    """Under a `rows=N` comment that no split on the line has taken for its input."""
+    if m.declared_size and isinstance(value, Data | Items | Record):
+        data = as_data(m, value, m.declared_size.place or m.place(nodes.Name(0, 0, "")))
+        m.heap.set(data, rows=data.rows._replace(size=m.declared_size))
+    return value
+
+
+@assigns(nodes.Name)
+def _to_name(m: Machine, target: nodes.Name, value: Value) -> None:
+    scope = m.frame.scope
+    scope = scope.outer.get(target.name, scope)
+    if type(value) in (Data, Items):
+        value = name_value(m, _declared(m, value), target.name, target, m.statement_began)
+    m.heap.write(scope, scope.fields, target.name, value)
+
+
+@assigns(nodes.Attribute)
+def _to_attribute(m: Machine, target: nodes.Attribute, value: Value) -> None:
+    owner, name, place = m.evaluate(target.owner), target.name, m.place(target)
+    if isinstance(owner, Record):
+        value = name_value(m, _declared(m, value), name, target, m.statement_began)
+        m.heap.write(owner, owner.fields, name, value)
+    elif not isinstance(owner, Data) or name in ("name", "transform", "transforms"):
+        return
+    elif name == "columns":
+        m.heap.set(owner, rows=forget_names(owner.rows, next_serial()), frame=True)
+    elif name == "index":
+        m.heap.set(owner, reindexed=None)
+    elif (
+        owner.form == "opaque"
+        and not owner.frame
+        and not (isinstance(value, Data) and value.rows.column == name)
+    ):
+        value = name_value(m, value, name, target, m.statement_began)
+        m.heap.set(owner, attributes={**owner.attributes, name: value})
+    else:
+        write_columns(m, owner, Constant(name), value, place)
+
+
+@assigns(nodes.Subscript)
+def _to_subscript(m: Machine, target: nodes.Subscript, value: Value) -> None:
+    store(m, m.evaluate(target.owner), m.evaluate(target.key), value, target)
+
+
+def store(m: Machine, owner: Value, key: Value, value: Value, target: nodes.Expression) -> Value:
+    place = m.place(target)
+    if isinstance(owner, Either):
+        return each_option(m, owner, lambda option: store(m, option, key, value, target))
+    if isinstance(owner, Dictionary):
+        entry = key, name_value(m, value, constant(key), target, m.statement_began)
+        m.heap.set(
+            owner,
+            entries={**owner.entries, key.key: entry},
+            exact=owner.exact and constant(key) is not None,
+        )
+    elif isinstance(owner, Items):
+        position = constant(key)
+        if owner.exact and isinstance(position, int) and 0 <= position < len(owner.items):
+            m.heap.set(
+                owner,
+                items=(*owner.items[:position], value, *owner.items[position + 1 :]),
+                data=None,
+            )
+        elif owner.data:
+            _store_in_rows(m, owner.data, key, value, place)
+        else:
+            append(m, owner, value, place)
+            m.heap.set(owner, exact=False, length=None)
+    elif isinstance(owner, View) and owner.kind == "loc":
+        _store_in_rows(m, owner.data, key, value, place)
+    elif isinstance(owner, Data):
+        spelled = nodes.spelling(target.key) if isinstance(target, nodes.Subscript) else ""
+        if not (isinstance(key, Items) and key.is_tuple) and names_columns(owner, key, spelled):
+            write_columns(m, owner, key, value, place)
+        else:
+            _store_in_rows(m, owner, key, value, place)
+    return NONE
+
+
+def _store_in_rows(m: Machine, data: Data, key: Value, value: Value, place: Place) -> None:
+    """`data[rows] = value` and `data.loc[rows, columns] = value`."""
+    which, columns = (
+        (key.items[0], key.items[1])
+        if isinstance(key, Items) and key.is_tuple and len(key.items) > 1
+        else (key, None)
+    )
+    everywhere = isinstance(which, Slice) and which.is_full
+    if (
+        isinstance(columns, Constant)
+        and isinstance(columns.value, int)
+        and not data.rows.columns.named
+    ):
+        columns = Constant(f"column {columns.value}")
+    if (
+        data.form == "filler"
+        and isinstance(value, Data)
+        and not value.is_digest
+        and not everywhere
+        and not marks_in(data)
+    ):
+        # An array that is allocated, and then filled row by row.
+        m.heap.set(
+            data, form="table", fixed={}, rows=value.rows._replace(size=data.rows.size, label=None)
+        )
+        return
+    if isinstance(value, Data) and not everywhere:
+        value = value.like(
+            value.rows._replace(marks={None: _in_sample(m, data, which, value, place)})
+        )
+    if isinstance(which, Data) and which.form == "mask":
+        steering = [mark for mark in marks_in(which) if isinstance(mark, Lesson)]
+        carrier = value if isinstance(value, Data) else m.unknown("summary")
+        value = carrier.like(carrier.rows.with_marks(*applied(steering, place)))
+    write_columns(
+        m, data, columns if strings(columns) else None, value, place, partly=not everywhere
+    )
+    if data.fixed and not strings(columns):
+        m.heap.set(data, fixed={})
+
+
+def _in_sample(m: Machine, data: Data, which: Value, value: Data, place: Place) -> tuple[Mark, ...]:
+    """Drops the lessons that come from other folds than the rows that they are written to."""
+    marks = marks_in(value)
+    if not any(
+        isinstance(mark, Lesson) and any(cut.folds for cut in mark.strands[0].cuts)
+        for mark in marks
+    ):
+        return marks
+    written = pick_rows(m, data, which, place).rows.strands
+    return tuple(
+        mark for mark in marks if not isinstance(mark, Lesson) or shared(mark.strands, written)
+    )
+
+
+@assigns(nodes.Display)
+def _unpack(m: Machine, target: nodes.Display, value: Value) -> None:
+    names = [nodes.spelling(each) for each in target.items]
+    starred = next(
+        (at for at, each in enumerate(target.items) if isinstance(each, nodes.Unary)), None
+    )
+    values = _unpacked(m, value, names, starred, m.place(target))
+    _note_split_outputs(m, values, names, target)
+    for each, item in zip(target.items, values, strict=True):
+        m.assign(each.operand if isinstance(each, nodes.Unary) else each, item)
+
+
+def _unpacked(
+    m: Machine, value: Value, names: list[str], starred: int | None, place: Place
+) -> list[Value]:
+    count = len(names)
+    if isinstance(value, Either):
+        options = [
+            (guards, _unpacked(m, option, names, starred, place))
+            for guards, option in value.options
+        ]
+        return [
+            join(m, [(guards, values[at]) for guards, values in options]) for at in range(count)
+        ]
+    if isinstance(value, View) and value.kind == "shape":
+        return [length_of(m, value.data.rows), *(Number() for _ in names[1:])]
+    if isinstance(value, Items) and value.items:
+        items = list(value.items)
+        if starred is not None and value.exact and len(items) >= count - 1:
+            end = len(items) - (count - starred - 1)
+            return [*items[:starred], Items(tuple(items[starred:end])), *items[end:]]
+        if len(items) == count:
+            return items
+        if value.exact:
+            return [m.unknown() for _ in names]
+    data = as_data(m, value, place)
+    if data.is_digest or data.form in ("element", "table", "positions"):
+        return [data.like(data.rows._replace(column=None)) for _ in names]
+    # An unknown call's results: parts, if their names say so, and otherwise perhaps just columns.
+    parts: list[Value] = []
+    for at, name in enumerate(names):
+        role = role_of(name)
+        cut = (
+            Cut("opaque", (data.key, role), None, place)
+            if role
+            else Cut("key", ("item", at), None, place)
+        )
+        part = data.like(narrowed(data.rows, cut)._replace(size=m.shapes.size(place, Size())))
+        m.cut_rows[cut] = data.rows, part.rows
+        parts.append(part)
+    return parts
+
+
+def _note_split_outputs(
+    m: Machine, values: list[Value], names: list[str], target: nodes.Display
+) -> None:
+    outputs = [value.output_of if isinstance(value, Data) else None for value in values]
+    for split in {each[0]: None for each in outputs if each}:
+        _note_unpacking(
+            split,
+            [
+                (each[1], name)
+                for each, name in zip(outputs, names, strict=True)
+                if each and each[0] is split
+            ],
+            m.place(target),
+        )
+
+
+def _note_unpacking(split: Split, named: list[tuple[int, str]], place: Place) -> None:
+    """Outputs are numbered as train, held out, train, held out."""
+    for side, attribute in enumerate(("drops_train", "drops_held_out")):
+        names = [name for number, name in named if number % 2 == side]
+        if names and split.unpacked_at is None:
+            setattr(split, attribute, all(name and not name.strip("_") for name in names))
+    if split.unpacked_at is None or not any(map(role_of, split.output_names)):
+        if [number for number, _ in named] == list(range(2 * len(split.inputs))):
+            split.output_names = tuple(name for _, name in named)
+        split.unpacked_at = place

@@ -1,0 +1,288 @@
+"""Sees any value as rows, and derives new rows from old."""
+
+from collections.abc import Sequence
+
+from pytest_splitaudit.rules.findings import Place, Related
+from pytest_splitaudit.rules.names import role_of
+from pytest_splitaudit.rules.provenance import Cut, Source
+from pytest_splitaudit.rules.rows import Columns, Label, Mark, Order, Origin, Rows, Size
+from pytest_splitaudit.static.interpreter.joins import distinct_strands, join, rank
+from pytest_splitaudit.static.interpreter.machine import Machine, rows_of
+from pytest_splitaudit.static.interpreter.marks import (
+    applied,
+    as_whole,
+    flat,
+    lasting,
+    marks_in,
+    merged,
+    results_in,
+)
+from pytest_splitaudit.static.interpreter.values import (
+    Constant,
+    Data,
+    Dictionary,
+    Either,
+    Instance,
+    Items,
+    Number,
+    Range,
+    Record,
+    Value,
+    View,
+    Zipped,
+    constant,
+)
+
+DEEPEST = 4
+
+
+def as_data(m: Machine, value: Value | None, place: Place, depth: int = DEEPEST) -> Data:
+    if isinstance(value, Data):
+        return value
+    if isinstance(value, View):
+        return value.data
+    if not depth:
+        return m.unknown()
+    if isinstance(value, Items):
+        if value.data is None:
+            m.heap.set(value, data=_list_as_data(m, value, place, depth - 1))
+        assert value.data
+        return value.data
+    if isinstance(value, Range):
+        return positions_up_to(
+            m, value.stop, place, whole=value.by_one and constant(value.start) == 0
+        )
+    if isinstance(value, Zipped):
+        parts = [
+            as_data(m, part, place, depth - 1)
+            for part in value.parts
+            if not isinstance(part, Range)
+        ]
+        return side_by_side(parts or [m.unknown()], place).like(form="table")
+    if isinstance(value, Dictionary):
+        return _columns_as_data(m, value, place, depth - 1)
+    if isinstance(value, Instance):
+        return value.data or _dataset_as_data(m, value, depth - 1)
+    if isinstance(value, Record) and "data" in value.fields:
+        return as_data(m, value.fields["data"], place, depth - 1)
+    if isinstance(value, Either):
+        options = [
+            (guards, as_data(m, option, place, depth - 1)) for guards, option in value.options
+        ]
+        return as_data(m, join(m, options), place)
+    return m.unknown()
+
+
+def positions_up_to(m: Machine, stop: Value, place: Place, whole: bool = True) -> Data:
+    """Row numbers: of the rows whose length `stop` is, or of no rows in particular."""
+    if whole and isinstance(stop, Number) and stop.rows and stop.share == 1:
+        return Data(
+            stop.rows._replace(
+                columns=Columns(), column=None, marks=lasting(stop.rows), label=None
+            ),
+            "positions",
+        )
+    count = constant(stop) if whole else None
+    size = (
+        Size(count, count, "an array's shape", place)
+        if isinstance(count, int) and count >= 0
+        else Size()
+    )
+    return Data(rows_of(Source())._replace(size=size), "positions")
+
+
+def holds_rows(value: Value | None, depth: int = DEEPEST) -> bool:
+    if isinstance(value, Items) and depth:
+        return value.data is not None or any(
+            holds_rows(item, depth - 1) for item in value.items[:3]
+        )
+    if isinstance(value, Dictionary) and depth:
+        return any(holds_rows(item, depth - 1) for _, item in value.entries.values())
+    if isinstance(value, Either):
+        return any(holds_rows(option, depth - 1) for _, option in value.options)
+    return isinstance(value, Data | Zipped) or (isinstance(value, Instance) and is_dataset(value))
+
+
+def is_dataset(instance: Instance) -> bool:
+    return any(instance.of.member(name) for name in ("__getitem__", "__iter__")) or any(
+        "Dataset" in name or ".datasets." in name for name in instance.of.library_bases
+    )
+
+
+def _list_as_data(m: Machine, items: Items, place: Place, depth: int) -> Data:
+    parts = [as_data(m, item, place, depth) for item in items.items if holds_rows(item)]
+    count = items.length
+    size = Size() if count is None else Size(count, count, "a literal", place)
+    if not parts:
+        literal = Data(rows_of(Source())._replace(size=size), "filler")
+        if len({item.key for item in items.items}) == 1 and isinstance(
+            items.items[0], Constant | Number
+        ):
+            literal.fixed = {None: items.items[0].key}
+    elif all(part.is_digest for part in parts):
+        literal = parts[0].like(parts[0].rows._replace(marks=as_whole(marks_in(items))))
+    elif items.exact and any(part.form != "element" for part in parts):
+        return side_by_side(parts, place)
+    else:
+        literal = _gathered(parts, size)
+    if items.runs and len(set(items.runs)) > 1:
+        why = Related(place, "one class after another")
+        literal.rows = literal.rows._replace(order=Order("sorted", why=why))
+    return literal
+
+
+def _gathered(parts: list[Data], size: Size) -> Data:
+    """Rows that a loop has collected one by one."""
+    main = max(parts, key=rank)
+    peers = [part.rows for part in parts if rank(part) == rank(main)]
+    strands = distinct_strands([strand for rows in peers for strand in rows.strands])
+    rows = main.rows._replace(
+        strands=strands,
+        size=size,
+        order=main.rows.order if len(strands) == 1 else Order(),
+        marks=as_whole(mark for part in parts for mark in flat(part.rows)),
+        label=main.rows.label if len(strands) == 1 else None,
+    )
+    return Data(rows, "table")
+
+
+def _columns_as_data(m: Machine, table: Dictionary, place: Place, depth: int) -> Data:
+    entries = [(constant(key), value) for key, value in table.entries.values()]
+    columns = {
+        name: as_data(m, value, place, depth)
+        for name, value in entries
+        if isinstance(value, Data | Items)
+    }
+    if not columns:
+        return m.unknown()
+    data = side_by_side(list(columns.values()), place)
+    named = {name: column for name, column in columns.items() if isinstance(name, str)}
+    if data.is_digest or len(named) < len(columns):
+        return data
+    rows = data.rows._replace(
+        marks={name: flat(column.rows) for name, column in named.items()},
+        columns=Columns(frozenset(named), place=place),
+    )
+    for name, column in named.items():
+        if column.rows.order.kind == "sorted" and column.rows.order.column is None:
+            rows = rows._replace(order=column.rows.order._replace(column=name))
+    data.rows = rows
+    data.fixed = {name: value.key for name, value in entries if isinstance(value, Constant)}
+    return data
+
+
+def _dataset_as_data(m: Machine, instance: Instance, depth: int) -> Data:
+    """A torch-style data set: the rows that it holds, or some of them if it was told which."""
+    made_by, place = instance.made_by, instance.made_by.place
+    held = [as_data(m, each, place, depth) for each in instance.fields.values() if holds_rows(each)]
+    main = max(held, key=rank, default=None)
+    if main is None or rank(main) <= 3:
+        data = m.unknown("table")
+    else:
+        indices = [each for each in held if each.form == "positions" and each is not main]
+        own = [cut for each in indices[:1] for cut in each.rows.strands[0].cuts]
+        data = Data(main.rows._replace(strands=tuple(s.narrowed(*own) for s in main.rows.strands)))
+        options = [
+            each.key
+            for name, each in [*enumerate(made_by.positional), *made_by.keywords.items()]
+            if not (isinstance(each, Data) and rank(each) > 3) and "transform" not in str(name)
+        ]
+        if options:
+            data = data.like(
+                narrowed(data.rows, Cut("opaque", m.symbol(*options), None, place))._replace(
+                    size=Size()
+                )
+            )
+    roles = {
+        role_of(text) for each in made_by.values if isinstance(text := constant(each), str)
+    } - {None}
+    if len(roles) == 1 and (role := roles.pop()) and not data.rows.label:
+        data.rows = data.rows._replace(label=Label(role, role, place))
+    m.heap.set(instance, data=data)
+    return data
+
+
+def narrowed(rows: Rows, *cuts: Cut) -> Rows:
+    return rows._replace(strands=tuple(strand.narrowed(*cuts) for strand in rows.strands))
+
+
+def side_by_side(parts: Sequence[Data], place: Place) -> Data:
+    """Columns of the same rows, bound together."""
+    main = max(parts, key=rank)
+    marks = main.rows.marks
+    for part in parts:
+        if part is not main:
+            own = {part.rows.column: flat(part.rows)} if part.rows.column else part.rows.marks
+            marks = merged(marks, {column: applied(group, place) for column, group in own.items()})
+    if main.rows.column and not main.is_digest:
+        marks = {**marks, None: (), main.rows.column: flat(main.rows)}
+    named = {
+        name for part in parts for name in (*part.rows.columns.named, part.rows.column) if name
+    }
+    rest = next(
+        (part.rows.columns for part in parts if part.rows.columns.rest is not None), Columns()
+    )
+    peers = [part.rows for part in parts if rank(part) >= min(3, rank(main))]
+    # Pieces of one table add nothing to its rows; pieces of another source stand for the same rows.
+    sources = {strand.source for strand in main.rows.strands}
+    others = [s for rows in peers for s in rows.strands if s.source not in sources and rows.marks]
+    sizes = [rows.size for rows in (main.rows, *peers) if rows.size.high is not None]
+    rows = main.rows._replace(
+        strands=distinct_strands([*main.rows.strands, *others]),
+        size=sizes[0] if sizes else main.rows.size,
+        columns=rest._replace(named=frozenset(named)),
+        column=main.rows.column if len(parts) == 1 else None,
+        marks=marks if len(parts) > 1 else main.rows.marks,
+    )
+    bound = main.like(rows)
+    bound.frame = main.frame or any(part.frame for part in parts)
+    return bound
+
+
+def combine(
+    m: Machine, values: Sequence[Value | None], place: Place, topic: str | None = None
+) -> Data:
+    """A row-by-row result of several values, some of which may be statistics."""
+    operands = [value for value in values if isinstance(value, Data)]
+    main = max(operands, key=rank, default=None) or m.unknown("summary")
+    known = set(flat(main.rows)) if len(values) > 1 else ()
+    added: list[Mark] = []
+    for value in values:
+        if value is not main:
+            marks = [mark for mark in marks_in(value) if mark not in known]
+            added += marks if main.is_digest else applied(marks, place, topic)
+            if isinstance(value, Data) and not value.is_digest and not value.rows.has(Origin):
+                added.append(Origin(place, None))
+    result = main.like(main.rows.with_marks(*added))
+    if len(operands) > 1:
+        result.fixed = {}
+    return result
+
+
+def digest(m: Machine, marks: Sequence[Mark]) -> Data:
+    summary = m.unknown("summary")
+    summary.rows = summary.rows._replace(marks=as_whole(marks))
+    return summary
+
+
+def opaque_result(m: Machine, values: Sequence[Value], place: Place) -> Data:
+    """What an unknown call gives: most likely, some or all of the rows that it was given."""
+    given = [as_data(m, value, place) for value in values if holds_rows(value)]
+    main = max(given, key=rank, default=None)
+    if main is None:
+        return m.unknown()
+    if main.is_digest:
+        return digest(m, results_in(values)) if results_in(values) else m.unknown()
+    rows = main.rows._replace(marks=lasting(main.rows), columns=Columns(), column=None)
+    rows = rows.with_marks(*results_in(values))
+    if main.form == "element":
+        row = Data(rows, "element")
+        turns = [value.loop.serial for value in values if isinstance(value, Number) and value.loop]
+        row.turn = max([*turns, *(each.turn for each in given)])
+        return row
+    result = Data(rows, "opaque")
+    order = rows.order if rows.order.kind in ("shuffled", "time") else Order()
+    cut = Cut("opaque", result.born, None, place)
+    result.rows = narrowed(rows, cut)._replace(size=m.shapes.size(place, Size()), order=order)
+    m.cut_rows[cut] = main.rows, result.rows
+    return result

@@ -1,0 +1,128 @@
+"""Finds the splits that no call makes: slices, masks and separate files, known by their use."""
+
+from collections.abc import Hashable, Iterator
+
+from pytest_splitaudit.rules.events import Fit, Predict, Score, Split
+from pytest_splitaudit.rules.provenance import Cut, Overlap, Span, Strand, overlap, own_cuts
+from pytest_splitaudit.rules.rows import Rows
+from pytest_splitaudit.static.interpreter.machine import Machine
+
+MOST_NAMED = 40
+
+
+def find_handmade_splits(m: Machine) -> None:
+    everything = m.events if m.events is m.module_events else m.module_events + m.events
+    known: set[Hashable] = set()
+    for event in everything:
+        if isinstance(event, Split):
+            strands = event.held_out.strands + (
+                event.train.strands if event.kind in ("holdout", "folds", "tail") else ()
+            )
+            known.update(s.source if event.kind == "files" else s.cuts[-1].key for s in strands)
+    for train, held_out, fit in _pairs(m):
+        for held in held_out.strands:
+            same = [strand for strand in train.strands if strand.source is held.source]
+            if not same and held.source not in known and _is_other_file(train, held_out, held):
+                known.add(held.source)
+                _emit_files(m, train, held_out, held)
+            for trained in same:
+                cuts = _dividing_cuts(m, trained, held, named=held_out.label is not None)
+                if cuts and known.isdisjoint(cut.key for cut in own_cuts(held, trained)):
+                    known.add(cuts[1].key)
+                    _emit_by_hand(m, trained, held, cuts, fit)
+
+
+def _pairs(m: Machine) -> Iterator[tuple[Rows, Rows, Fit | None]]:
+    """Rows that a model is trained on and scored on, or that are named as if it were."""
+    scored = {event.prediction for event in m.events if isinstance(event, Score)}
+    for event in list(m.events):
+        if isinstance(event, Predict) and event.fits and not _is_named(event.rows, "train"):
+            if event in scored or event.rows.label:
+                yield event.fits[-1].features, event.rows, event.fits[-1]
+    named = {(rows.strands, _is_named(rows, "train")): rows for _, _, rows in m.labelled}
+    trains = [rows for (_, is_train), rows in named.items() if is_train][:MOST_NAMED]
+    for held_out in [rows for (_, is_train), rows in named.items() if not is_train][:MOST_NAMED]:
+        for train in trains:
+            yield train, held_out, None
+
+
+def _is_named(rows: Rows, role: str) -> bool:
+    return rows.label is not None and rows.label.role == role
+
+
+def _is_other_file(train: Rows, held_out: Rows, held: Strand) -> bool:
+    apart = all(
+        strand.source is not other.source for strand in train.strands for other in held_out.strands
+    )
+    return (
+        apart
+        and held.source.role in ("test", "validation")
+        and not any(cut.may_miss for cut in held.cuts)
+    )
+
+
+def _dividing_cuts(
+    m: Machine, trained: Strand, held: Strand, named: bool
+) -> tuple[Cut, Cut] | None:
+    ours, theirs = (
+        [cut for cut in own_cuts(a, b) if cut in m.cut_rows and cut.kind != "key"]
+        for a, b in ((trained, held), (held, trained))
+    )
+    for second in theirs:
+        for first in ours:
+            if first.axis == second.axis or second.flaw:
+                return first, second
+    if ours and theirs and (named or overlap(trained, held) is not Overlap.YES):
+        return ours[-1], theirs[-1]
+    return None
+
+
+def _emit_files(m: Machine, train: Rows, held_out: Rows, held: Strand) -> None:
+    place = held.source.place or (held_out.label and held_out.label.place)
+    if place:
+        whole = held_out._replace(strands=(Strand(held.source),))
+        trained = train._replace(strands=tuple(Strand(strand.source) for strand in train.strands))
+        m.events.append(
+            Split(
+                place=place,
+                kind="files",
+                step="separate files",
+                inputs=(train,),
+                train=trained,
+                held_out=whole,
+            )
+        )
+
+
+def _emit_by_hand(
+    m: Machine, trained: Strand, held: Strand, cuts: tuple[Cut, Cut], fit: Fit | None
+) -> None:
+    sides = [
+        m.cut_rows[cut][1]._replace(
+            strands=(strand._replace(cuts=strand.cuts[: strand.cuts.index(cut) + 1]),)
+        )
+        for strand, cut in zip((trained, held), cuts, strict=True)
+    ]
+    cut = cuts[1]
+    split = Split(
+        place=cut.place,
+        kind="by-hand",
+        step="the split",
+        inputs=(m.cut_rows[cut][0],),
+        train=sides[0],
+        held_out=sides[1],
+    )
+    split.serial, split.in_test = max(each.serial for each in cuts), m.in_test
+    split.scheme = (
+        "random" if cut.kind == "random" else "blocks" if cut.kind == "position" else "unknown"
+    )
+    split.seeded, split.target = not cut.unseeded, fit.target if fit else None
+    if (
+        isinstance(cut.part, Span)
+        and cut.part.start.share is not None
+        and cut.part.stop.share is not None
+    ):
+        split.size = round(cut.part.stop.share - cut.part.start.share, 6)
+    if cut.in_loop:
+        split.repeats = None
+    m.events.append(split)

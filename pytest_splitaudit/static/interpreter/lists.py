@@ -1,0 +1,166 @@
+"""Lists that grow, which is how rows are gathered, repeated and split by hand."""
+
+from collections.abc import Hashable
+
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.provenance import contradict
+from pytest_splitaudit.rules.rows import Lag, Lesson, Resampling
+from pytest_splitaudit.static.interpreter.conversion import as_data, digest, narrowed
+from pytest_splitaudit.static.interpreter.cuts import filter_cut
+from pytest_splitaudit.static.interpreter.joins import MOST_ITEMS
+from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.numbers import count_in
+from pytest_splitaudit.static.interpreter.stacks import stack
+from pytest_splitaudit.static.interpreter.values import Constant, Data, Items, Loop, Number, Value
+
+MOST_CONSTANTS = 400
+
+
+def loops_since(m: Machine, value: Value) -> list[Loop]:
+    return [loop for loop in m.loops if loop.serial > value.born]
+
+
+def append(m: Machine, items: Items, item: Value, place: Place) -> None:
+    loops = loops_since(m, items)
+    guards = m.guards - loops[0].guards if loops else frozenset()
+    runs = _runs_after(items, item, loops) if not guards else None
+    if isinstance(item, Data) and item.form == "element" and loops:
+        item = _collected(m, items, item, loops, place)
+    selected = [
+        mark
+        for subject, _, _ in m.guards
+        for mark in m.steering.get(subject, ())
+        if isinstance(mark, Lesson) and mark.topic == "feature-selection"
+    ]
+    if selected and (
+        isinstance(item, Constant) or (isinstance(item, Data) and item.form in ("names", "element"))
+    ):
+        item = digest(m, selected).like(form="names")
+    _grow(m, items, (item,), items.exact and not loops, runs, None if loops else 1)
+
+
+def _runs_after(items: Items, item: Value, loops: list[Loop]) -> tuple[Hashable, ...] | None:
+    """A loop that appends one label throughout makes a run of it."""
+    if items.runs is None or not loops:
+        return None
+    if isinstance(item, Constant) and len(loops) == 1 and items.filled_in != loops[0].serial:
+        items.filled_in = loops[0].serial
+        return (*items.runs, item.key)
+    if isinstance(item, Number) and item.loop is loops[0] and len(loops) > 1:
+        return (item.key, None)
+    return None
+
+
+def _collected(m: Machine, items: Items, row: Data, loops: list[Loop], place: Place) -> Data:
+    """A row appended under a condition has passed a filter; one appended twice is repeated."""
+    rows = row.rows
+    which = loops[0].serial, rows.column, rows.strands[0].source, rows.strands[0].keys
+    twice = any(
+        other == which and not contradict(guards, m.guards) for other, guards in items.appended
+    )
+    # An inner loop that only counts, around a row of the outer one, makes variants of that row.
+    inner = loops[-1]
+    variants = len(loops) > 1 and inner.bounds is not None and 0 < row.turn < inner.serial
+    m.heap.set(items, appended=(*items.appended[-MOST_ITEMS:], (which, m.guards)))
+    if (twice or variants) and not rows.has(Lag):
+        rows = rows.with_marks(
+            Resampling(place, "appending a row more than once", rows.strands, True)
+        )
+    for subject, value, outcome in sorted(m.guards - loops[0].guards, key=str):
+        cut = filter_cut(subject, value, outcome, place)
+        before, rows = rows, narrowed(rows, cut)
+        m.cut_rows[cut] = before, rows
+    return row.like(rows)
+
+
+def extend(m: Machine, items: Items, more: Value, place: Place) -> None:
+    loops = loops_since(m, items)
+    if not isinstance(more, Items) or (more.data and more.data.rows.order.kind == "shuffled"):
+        data = as_data(m, more, place)
+        if items.items and not loops and not data.is_digest and data.form != "opaque":
+            m.heap.set(
+                items,
+                exact=False,
+                length=None,
+                data=stack(m, [as_data(m, items, place), data], place),
+            )
+        else:
+            _grow(
+                m,
+                items,
+                (data.like(form=None if data.is_digest else "element"),),
+                False,
+                None,
+                None,
+            )
+        return
+    if loops and more.exact and not more.runs:
+        for item in more.items:
+            append(m, items, item, place)
+        return
+    runs = (
+        None
+        if items.runs is None or not more.runs or (items.items and not items.runs)
+        else items.runs + more.runs
+    )
+    if loops:
+        counts_turns = (
+            len(more.items) == 1
+            and isinstance(more.items[0], Number)
+            and more.items[0].loop is loops[0]
+        )
+        runs = (*runs, None) if runs and counts_turns else None
+    _grow(
+        m,
+        items,
+        more.items,
+        items.exact and more.exact and not loops,
+        runs,
+        None if loops else more.length,
+    )
+
+
+def _grow(
+    m: Machine,
+    items: Items,
+    more: tuple[Value, ...],
+    exact: bool,
+    runs: tuple[Hashable, ...] | None,
+    added: int | None,
+) -> None:
+    grown = items.items + more
+    most = (
+        MOST_CONSTANTS
+        if all(isinstance(item, Constant) for item in grown[-MOST_ITEMS:])
+        else 4 * MOST_ITEMS
+    )
+    length = None if items.length is None or added is None else items.length + added
+    m.heap.set(
+        items,
+        items=grown[-most:],
+        exact=exact and len(grown) <= most,
+        runs=runs,
+        length=length,
+        data=None,
+    )
+
+
+def concatenated(m: Machine, left: Items, right: Items, place: Place) -> Items:
+    result = Items(left.items, left.exact, left.is_tuple)
+    result.length, result.runs = left.length, left.runs
+    loops, m.loops = m.loops, ()
+    extend(m, result, right, place)
+    m.loops = loops
+    return result
+
+
+def repeated(m: Machine, items: Items, times: Value) -> Items:
+    count = count_in(times)
+    if count is not None and items.exact and all(isinstance(item, Data) for item in items.items):
+        return Items(items.items * min(count, 3), exact=count <= 3)
+    result = Items(items.items, exact=False)
+    result.length = None if count is None or items.length is None else count * items.length
+    result.runs = (items.items[0].key,) if len(items.items) == 1 else None
+    if items.items and all(isinstance(item, Data) and item.form == "table" for item in items.items):
+        result.items = items.items * 2
+    return result

@@ -1,0 +1,237 @@
+"""Loops and comprehensions. A short known sequence is unrolled; any other is followed once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.provenance import next_serial
+from pytest_splitaudit.static.interpreter.assignment import store
+from pytest_splitaudit.static.interpreter.conversion import as_data
+from pytest_splitaudit.static.interpreter.cuts import filter_cut, keep
+from pytest_splitaudit.static.interpreter.indexing import element_of
+from pytest_splitaudit.static.interpreter.joins import MOST_ITEMS
+from pytest_splitaudit.static.interpreter.lists import append
+from pytest_splitaudit.static.interpreter.machine import Frame, Machine, Signal, evaluates, executes
+from pytest_splitaudit.static.interpreter.numbers import is_number
+from pytest_splitaudit.static.interpreter.operators import truth
+from pytest_splitaudit.static.interpreter.statements import assigned_names
+from pytest_splitaudit.static.interpreter.values import (
+    Constant,
+    Data,
+    Dictionary,
+    Either,
+    Estimator,
+    Items,
+    Loop,
+    Number,
+    Range,
+    Scope,
+    Value,
+    View,
+    Zipped,
+    constant,
+)
+from pytest_splitaudit.static.syntax import nodes
+
+MOST_UNROLLED = 100  # turns, over all the loops that are in progress
+
+
+def known_turns(m: Machine, over: Value) -> Sequence[Value] | None:
+    """The item of each turn, where those can be told apart."""
+    if isinstance(over, Dictionary):
+        return [key for key, _ in over.entries.values()] or None
+    if isinstance(over, Zipped):
+        columns = [known_turns(m, part) for part in over.parts]
+        lengths = [len(column) for column in columns if column is not None]
+        if not lengths or any(
+            column is None and not isinstance(part, Range)
+            for column, part in zip(columns, over.parts, strict=True)
+        ):
+            return None
+        filled = [
+            [Constant(turn, soft=True) for turn in range(min(lengths))]
+            if column is None
+            else column
+            for column in columns
+        ]
+        return [Items(row, is_tuple=True) for row in zip(*filled, strict=False)]
+    if (
+        not isinstance(over, Items)
+        or not over.items
+        or (over.data and over.data.rows.order.kind == "shuffled")
+    ):
+        return None
+    stands_for_rows = any(_is_row(item) for item in over.items)
+    return over.items if over.exact or not stands_for_rows else None
+
+
+def _is_row(item: Value) -> bool:
+    if isinstance(item, Items):
+        return any(
+            _is_row(each) for each in item.items if not isinstance(each, Constant | Number | Items)
+        )
+    return isinstance(item, Constant | Number) or (
+        isinstance(item, Data) and (item.form == "element" or item.is_digest)
+    )
+
+
+def any_turn(m: Machine, over: Value, loop: Loop, place: Place) -> Value:
+    """An item that stands for all."""
+    if isinstance(over, Range):
+        counter = Number()
+        counter.loop, counter.slides = loop, over.by_one
+        return counter
+    if isinstance(over, Zipped):
+        return Items(tuple(any_turn(m, part, loop, place) for part in over.parts), is_tuple=True)
+    if isinstance(over, View) and over.kind == "group":
+        group = keep(
+            m,
+            over.data,
+            filter_cut(over.by, loop.serial, True, place),
+            over.data.rows.size._replace(low=0),
+        )
+        return Items((m.unknown(), group), is_tuple=True)
+    if isinstance(over, Either):
+        over = (
+            over.options[-1][1]
+            if any(isinstance(each, Range | Zipped) for _, each in over.options)
+            else over
+        )
+        if not isinstance(over, Either):
+            return any_turn(m, over, loop, place)
+    if (
+        isinstance(over, Items)
+        and over.items
+        and over.data is None
+        and isinstance(over.items[-1], Items | Estimator)
+    ):
+        return _this_turn(over.items[-1], loop)
+    data = as_data(m, over, place)
+    if data.frame and not data.rows.column and data.form == "table":
+        return m.unknown("names")
+    return element_of(data, loop.serial)
+
+
+def _this_turn(item: Value, loop: Loop) -> Value:
+    if isinstance(item, Items) and item.is_tuple:
+        return Items(
+            tuple(
+                element_of(each, loop.serial)
+                if isinstance(each, Data) and each.form == "element"
+                else each
+                for each in item.items
+            ),
+            is_tuple=True,
+        )
+    return item
+
+
+def repeat(
+    m: Machine,
+    over: Value,
+    place: Place,
+    body: Callable[[Value], Signal],
+    changing: Callable[[], Iterable[str]] = tuple,
+) -> Signal:
+    turns, guards, signal = known_turns(m, over), m.guards, None
+    if turns is not None and len(turns) <= MOST_ITEMS and len(turns) * m.unrolled <= MOST_UNROLLED:
+        outer, m.unrolled = m.unrolled, m.unrolled * len(turns)
+        for item in turns:
+            signal, m.guards = body(item), guards
+            if signal and signal != "continue":
+                break
+        m.unrolled = outer
+    elif isinstance(over, Items) and over.exact and not over.items and over.is_tuple:
+        return None
+    else:
+        _forget_constants(m, changing())
+        loop = Loop(next_serial(), _turn_count(over), guards, _bounds(over))
+        outer_loops, m.loops = m.loops, (*m.loops, loop)
+        item = (
+            turns[-1]
+            if turns and not isinstance(turns[-1], Constant)
+            else any_turn(m, over, loop, place)
+        )
+        if turns and all(isinstance(constant(each), str) for each in turns):
+            item = m.unknown("names")
+        signal = body(item)
+        m.loops, m.guards = outer_loops, guards
+    return signal if signal == "return" else None
+
+
+def _turn_count(over: Value) -> int | None:
+    return over.length if isinstance(over, Items | Range) else None
+
+
+def _bounds(over: Value) -> tuple[Value, Value] | None:
+    return (over.start, over.stop) if isinstance(over, Range) else None
+
+
+def _forget_constants(m: Machine, names: Iterable[str]) -> None:
+    """A counter or a flag that the body changes has no one value inside the loop."""
+    scope = m.frame.scope
+    for name in set(names):
+        value = scope.fields.get(name)
+        if isinstance(value, Constant):
+            m.heap.write(
+                scope,
+                scope.fields,
+                name,
+                Number() if is_number(value.value) else Constant(value.value, soft=True),
+            )
+
+
+@executes(nodes.Loop)
+def _loop(m: Machine, node: nodes.Loop) -> Signal:
+    def body(item: Value) -> Signal:
+        if node.target:
+            outer, m.statement_began = m.statement_began, began
+            m.assign(node.target, item)
+            m.statement_began = outer
+        return m.execute(node.body)
+
+    began = next_serial()
+    over = m.evaluate(node.over)
+    if node.target is None:
+        if truth(m, over) is False:
+            return m.execute(node.otherwise)
+        over = Range(Constant(0), Number(), by_one=False)
+    signal = repeat(m, over, m.place(node.over), body, partial(assigned_names, node.body))
+    return signal or (m.execute(node.otherwise) and None)
+
+
+@evaluates(nodes.Comprehension)
+def _comprehension(m: Machine, node: nodes.Comprehension) -> Value:
+    result = Dictionary({}) if node.key else Items(())
+    place = m.place(node)
+
+    def clause(depth: int, item: Value | None = None) -> Signal:
+        if item is not None:
+            m.assign(node.clauses[depth - 1].target, item)
+            for condition in node.clauses[depth - 1].conditions:
+                verdict = truth(m, m.evaluate(condition))
+                if verdict is False:
+                    return None
+                if verdict is not True:
+                    m.guards |= {verdict}
+                    result.exact = False
+        if depth < len(node.clauses):
+            over = m.evaluate(node.clauses[depth].iterable)
+            sizes.append(over)
+            return repeat(m, over, place, partial(clause, depth + 1))
+        if isinstance(result, Items):
+            append(m, result, m.evaluate(node.item), place)
+        elif node.key:
+            store(m, result, m.evaluate(node.key), m.evaluate(node.item), node)
+        return None
+
+    sizes: list[Value] = []
+    outer = m.frame
+    m.frame = Frame(Scope(outer.scope), outer.function, outer.given, outer.guards)
+    clause(0)
+    m.frame = outer
+    if isinstance(result, Items) and not result.exact:
+        one_each = len(node.clauses) == 1 and not node.clauses[0].conditions
+        counted = sizes[0].rows.size.exact if isinstance(sizes[0], Data) else _turn_count(sizes[0])
+        result.length = counted if one_each else None
+    return result

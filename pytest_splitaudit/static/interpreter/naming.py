@@ -1,0 +1,72 @@
+"""What a name says about the rows that it is given to, and the trail that names leave."""
+
+from pytest_splitaudit.rules.findings import Related
+from pytest_splitaudit.rules.names import is_mixture, role_of
+from pytest_splitaudit.rules.rows import Label, Rows
+from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.values import Data, Items, Value
+from pytest_splitaudit.static.syntax.program import Spanned
+
+LONGEST_TRAIL = 10
+
+
+def name_value(m: Machine, value: Value, name: object, node: Spanned, since: int) -> Value:
+    """Values born after `since` are the statement's own; older ones have other names too."""
+    if not isinstance(name, str):
+        return value
+    if isinstance(value, Items) and value.data:
+        m.heap.set(value, data=name_value(m, value.data, name, node, since))
+    if not isinstance(value, Data) or value.is_digest or value.form == "filler":
+        return value
+    rows, role, place = value.rows, role_of(name), m.place(node)
+    label = rows.label
+    if role and not _only_passes_through(m, rows):
+        label = Label(role, name, place)
+        if not (rows.label and rows.label.role == role and rows.label.place.row == place.row):
+            rows = _with_role(rows, label, since)
+    elif label and is_mixture(name):
+        label = None
+    if value.born < since:
+        if (label and label.role) == (rows.label and rows.label.role):
+            return value
+        value = value.copy()
+    trail = (*rows.trail[1 - LONGEST_TRAIL :], Related(place, f"carried by `{name}`"))
+    m.heap.set(value, rows=rows._replace(label=label, trail=trail))
+    if role and label and value.form != "element":
+        m.labelled.append((m.frame, value, m.here(value.rows)))
+    return value
+
+
+def _only_passes_through(m: Machine, rows: Rows) -> bool:
+    """A helper that calls its argument `X_test` says nothing about the rows that it is given."""
+    return any(
+        isinstance(given, Data)
+        and given.rows.strands[0].source is rows.strands[0].source
+        and _shape(given.rows) == _shape(rows)
+        for given in m.frame.given
+    )
+
+
+def _shape(rows: Rows) -> list[object]:
+    return [cut.key for cut in rows.strands[0].cuts if cut.kind not in ("key", "opaque")]
+
+
+def _with_role(rows: Rows, label: Label, since: int) -> Rows:
+    for strand in rows.strands:
+        if strand.source.serial > since and strand.source.role is None:
+            if not strand.cuts:
+                strand.source.role = label.role
+    roles = {strand.source.role in ("test", "validation") for strand in rows.strands}
+    cut = rows.strands[0].cuts[-1] if rows.strands[0].cuts else None
+    if (
+        len(roles) == 2
+        and cut
+        and cut.may_miss
+        and cut.serial > since
+        and label.role != "validation"
+    ):
+        # Stacked tables, cut apart again and named for what they were.
+        wanted = label.role == "test"
+        strands = (s for s in rows.strands if (s.source.role in ("test", "validation")) == wanted)
+        return rows._replace(strands=tuple(s._replace(cuts=s.cuts[:-1]) for s in strands))
+    return rows

@@ -1,0 +1,190 @@
+"""Arithmetic and comparisons, on constants, lengths, lists and rows."""
+
+import re
+
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.provenance import Guard
+from pytest_splitaudit.static.interpreter.conversion import as_data, combine
+from pytest_splitaudit.static.interpreter.lists import concatenated, repeated
+from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.marks import Predicted, Scored, without
+from pytest_splitaudit.static.interpreter.numbers import arithmetic, fold, is_number
+from pytest_splitaudit.static.interpreter.scoring import comparable_scores, scores_of
+from pytest_splitaudit.static.interpreter.values import (
+    GAP,
+    Constant,
+    Data,
+    Dictionary,
+    Either,
+    Items,
+    Number,
+    Value,
+    View,
+    constant,
+)
+
+# Each comparison as one of three questions, and the answer that makes it true.
+QUESTIONS = {
+    "==": ("==", True), "!=": ("==", False), "is": ("==", True), "is not": ("==", False),
+    "<": ("<", True), ">=": ("<", False), ">": (">", True), "<=": (">", False),
+    "in": ("in", True), "not in": ("in", False), "chain": ("chain", True),
+}  # fmt: skip
+_FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,6}$")
+
+
+def operate(m: Machine, symbol: str, left: Value, right: Value, place: Place) -> Value:
+    if isinstance(left, Constant) and isinstance(right, Constant):
+        folded = fold(symbol, left, right)
+        if folded and not (folded.soft and symbol in QUESTIONS):
+            return folded
+    if symbol in QUESTIONS:
+        return compare(m, symbol, left, right, place)
+    if text := _joined_text(symbol, left, right):
+        return text
+    if isinstance(left, Items) or isinstance(right, Items):
+        if symbol == "+" and isinstance(left, Items) and isinstance(right, Items):
+            return concatenated(m, left, right, place)
+        if (
+            symbol == "*"
+            and isinstance(left, Items)
+            and not (isinstance(right, Data) and right.form == "table")
+        ):
+            return repeated(m, left, right)
+        left, right = (
+            as_data(m, each, place) if isinstance(each, Items) else each for each in (left, right)
+        )
+    if _is_scalar(left, right) and _is_scalar(right, left):
+        return arithmetic(m, symbol, left, right)
+    result = _on_rows(m, symbol, left, right, place)
+    result.key = m.symbol(symbol, left.key, right.key)
+    if symbol in "&|" and any(
+        isinstance(each, Data) and each.form == "mask" for each in (left, right)
+    ):
+        result.form, result.test = "mask", (result.key, None, True)
+        result.rows = result.rows._replace(column=None)
+    return result
+
+
+def _is_scalar(value: Value, other: Value) -> bool:
+    if isinstance(value, Data):  # an unknown times a length is a number too
+        return (
+            value.form == "opaque"
+            and isinstance(other, Number)
+            and not value.rows.has(Scored)
+            and len(value.rows.marks.get(None, ())) < 2
+            and bool(other.rows or other.loop)
+        )
+    return isinstance(value, Number) or is_number(constant(value))
+
+
+def _joined_text(symbol: str, left: Value, right: Value) -> Constant | None:
+    """A path with an unknown folder still has a known name."""
+    tail = right.value if isinstance(right, Constant) else None
+    if symbol in ("+", "/") and isinstance(tail, str) and _FILE_NAME.search(tail):
+        return Constant(GAP + "/" * (symbol == "/") + tail)
+    head = left.value if isinstance(left, Constant) else None
+    if isinstance(head, str) and not (
+        isinstance(right, Data) and right.rows.column and right.form != "opaque"
+    ):
+        return Constant(
+            head.replace("%s", GAP) if symbol == "%" else head + "/" * (symbol == "/") + GAP
+        )
+    return None
+
+
+def _on_rows(m: Machine, symbol: str, left: Value, right: Value, place: Place) -> Data:
+    operands = [
+        each.data if isinstance(each, View) and each.kind != "shape" else each
+        for each in (left, right)
+    ]
+    operands = [as_data(m, each, place) if isinstance(each, Either) else each for each in operands]
+    if not any(isinstance(each, Data) for each in operands):
+        return m.unknown()
+    result = combine(m, operands, place)
+    if symbol in ("-", "==", "!=") and isinstance(left, Data) and isinstance(right, Data):
+        if left.rows.has(Predicted) != right.rows.has(Predicted) and not (
+            left.is_digest or right.is_digest
+        ):
+            scores = scores_of(m, (left, right), place)
+            result.rows = result.rows._replace(
+                marks=without(result.rows.marks, Predicted)
+            ).with_marks(*scores)
+    return result
+
+
+def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) -> Value:
+    known = _decided(symbol, left, right)
+    if known is not None:
+        return Constant(known)
+    question, outcome = QUESTIONS[symbol]
+    result = _on_rows(m, symbol, left, right, place)
+    if not result.is_digest:
+        result.form = "element" if result.form == "element" else "mask"
+    result.test = _subject(left), (question, right.key), outcome
+    if question != "==":  # such tests are not exclusive as different values are
+        result.test = (result.test[0], question, right.key), None, outcome
+    result.ranks = question in "<>" and bool(comparable_scores(left) or comparable_scores(right))
+    if result.ranks and comparable_scores(left) and comparable_scores(right):
+        result.ranks = "each other"
+    return result
+
+
+def _subject(value: Value) -> object:
+    if isinstance(value, Data) and value.rows.column and value.form != "element":
+        return value.rows.strands[0].source, value.rows.column
+    return value.born if isinstance(value, Constant) else value.key
+
+
+def _decided(symbol: str, left: Value, right: Value) -> bool | None:
+    if (
+        symbol in ("is", "is not", "==", "!=")
+        and isinstance(right, Constant)
+        and right.value is None
+    ):
+        maybe_none = isinstance(left, Constant | Either) or (
+            isinstance(left, Data) and left.form in ("opaque", "element")
+        )
+        return None if maybe_none else symbol in ("is not", "!=")
+    if (
+        symbol in ("in", "not in")
+        and constant(left) is not None
+        and isinstance(left, Constant)
+        and not left.soft
+    ):
+        if isinstance(right, Items) and right.exact and right.items:
+            if all(constant(item) is not None for item in right.items):
+                return any(item.key == left.key for item in right.items) == (symbol == "in")
+        if isinstance(right, Dictionary) and right.exact and left.key in right.entries:
+            return symbol == "in"
+    return None
+
+
+def negate(m: Machine, value: Value) -> Value:
+    """`not value` and `~value`."""
+    verdict = truth(m, value)
+    if isinstance(verdict, bool):
+        return Constant(not verdict)
+    result = value.like() if isinstance(value, Data) else m.unknown()
+    result.test = verdict[0], verdict[1], not verdict[2]
+    if isinstance(value, Data):
+        result.ranks = value.ranks
+        result.form = value.form if value.is_digest or value.form == "element" else "mask"
+    return result
+
+
+def truth(m: Machine, value: Value) -> bool | Guard:
+    """Whether a value is true, or else the guard under which it is."""
+    if isinstance(value, Constant):
+        return (
+            (value.born, None, True) if value.soft or GAP in str(value.value) else bool(value.value)
+        )
+    if isinstance(value, Data):
+        guard = value.test or (value.key, None, True)
+        if value.rows.marks:
+            m.steering[guard[0]] = tuple(
+                mark for marks in value.rows.marks.values() for mark in marks
+            )
+        return guard
+    if isinstance(value, Items) and value.exact and value.items:
+        return True
+    return value.key, None, True

@@ -1,0 +1,134 @@
+"""Training, predicting, scoring and choosing: the events that any kind of model gives rise to."""
+
+from collections.abc import Iterable, Sequence
+
+from pytest_splitaudit.rules.events import Fit, Predict, Score, Select, Task
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Rows
+from pytest_splitaudit.static.interpreter.conversion import digest
+from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.marks import (
+    Predicted,
+    Scored,
+    as_whole,
+    marks_in,
+    results_in,
+)
+from pytest_splitaudit.static.interpreter.values import Data, Value
+
+MOST_FITS = 12
+
+
+def train(
+    m: Machine,
+    model: Value,
+    features: Rows,
+    target: Rows | None,
+    place: Place,
+    step: str = "fit",
+    *,
+    task: Task | None = None,
+    incremental: bool = False,
+    sees_all_columns: bool = False,
+) -> Fit:
+    earlier = model.fits[-MOST_FITS:] if incremental else ()
+    fit = Fit(place=place, step=step, features=m.here(features), target=target, task=task)
+    fit.sees_all_columns, fit.carried_over = sees_all_columns, bool(earlier)
+    fit.repeated = any(not incremental or loop.serial < model.born for loop in m.loops)
+    m.heap.set(model, fits=(*earlier, m.emit(fit)), loaded=False)
+    return fit
+
+
+def predict(m: Machine, model: Value, data: Data, place: Place) -> Data:
+    event = m.emit(
+        Predict(place=place, rows=m.here(data.rows), fits=model.fits, loaded=model.loaded)
+    )
+    # One network's output is often the next one's input, and the loss trains both.
+    marks: list[Mark] = [*data.rows.marked(Predicted)] if data.form == "element" else []
+    marks.append(Predicted(event, model))
+    for fit in model.fits[-1:]:
+        about = frozenset([fit.target.column or "?"] if fit.target else ["?"])
+        marks.append(
+            Lesson(fit.place, fit.step, fit.features.strands, "target-encoding", about, place)
+        )
+    rows = data.rows._replace(marks=as_whole(marks), columns=Columns(), column=None)
+    return Data(rows, "element" if data.form == "element" else "table")
+
+
+def scores_of(
+    m: Machine,
+    values: Iterable[Value | None],
+    place: Place,
+    *,
+    comparable: bool = True,
+    monitoring: bool = False,
+) -> list[Mark]:
+    """Compares every prediction among the values with the truth."""
+    predictions = dict.fromkeys(
+        mark for value in values for mark in marks_in(value) if isinstance(mark, Predicted)
+    )
+    return [
+        Scored(
+            m.emit(Score(place=place, prediction=mark.event, monitoring=monitoring)),
+            mark.model,
+            comparable,
+        )
+        for mark in predictions
+    ]
+
+
+def metric(m: Machine, values: Sequence[Value], place: Place, comparable: bool = True) -> Data:
+    earlier = [mark for mark in results_in(values) if isinstance(mark, Scored)]
+    return digest(m, scores_of(m, values, place, comparable=comparable) + earlier)
+
+
+def score(
+    m: Machine,
+    model: Value,
+    data: Data,
+    place: Place,
+    *,
+    monitoring: bool = False,
+    comparable: bool = True,
+) -> Data:
+    predicted = predict(m, model, data, place)
+    return digest(m, scores_of(m, [predicted], place, comparable=comparable, monitoring=monitoring))
+
+
+def comparable_scores(value: Value | None) -> list[Scored]:
+    """The scores that a value sums up. One error for each row is no score of a model."""
+    if isinstance(value, Data) and value.form not in ("summary", "filler"):
+        return []
+    return [mark for mark in marks_in(value) if isinstance(mark, Scored) and mark.comparable]
+
+
+def choose(
+    m: Machine, scores: Sequence[Scored], place: Place, step: str, candidates: int | None = None
+) -> Select | None:
+    """Records that these scores decide something."""
+    sites = tuple(mark.event.site for mark in scores)
+    choice = None
+    by_rows = {
+        tuple((s.source, s.keys) for s in mark.event.prediction.rows.strands): mark
+        for mark in scores
+    }
+    for mark in by_rows.values():
+        rows = mark.event.prediction.rows
+        choice = m.emit(
+            Select(
+                place=place,
+                step=step,
+                rows=rows,
+                candidates=candidates,
+                by_hand=True,
+                scored_at=sites,
+            )
+        )
+    return choice
+
+
+def apply_gradients(m: Machine, place: Place) -> None:
+    """An optimiser's step trains each network on the rows that its loss came from."""
+    pending, m.gradients = m.gradients, []
+    for model, rows in pending:
+        train(m, model, rows, None, place, "the training loop", incremental=True)

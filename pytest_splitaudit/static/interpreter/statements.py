@@ -1,0 +1,145 @@
+"""Branches and the simple statements."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pytest_splitaudit.rules.provenance import next_serial
+from pytest_splitaudit.rules.rows import Size
+from pytest_splitaudit.static.interpreter.joins import merge, sides, trial
+from pytest_splitaudit.static.interpreter.machine import Machine, Signal, executes
+from pytest_splitaudit.static.interpreter.operators import truth
+from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores
+from pytest_splitaudit.static.interpreter.values import EXIT, NONE, Data, Scope
+from pytest_splitaudit.static.syntax import nodes
+
+
+@executes(nodes.Evaluate)
+def _evaluate(m: Machine, node: nodes.Evaluate) -> Signal:
+    value = m.evaluate(node.value)
+    if m.code.cell.output and node is m.code.body[-1]:
+        m.shapes.show(value)
+    return "raise" if value is EXIT else None
+
+
+@executes(nodes.Field)
+def _field(m: Machine, node: nodes.Field) -> None:
+    """Only the body of a class has a use for it."""
+
+
+@executes(nodes.Leave)
+def _leave(m: Machine, node: nodes.Leave) -> Signal:
+    if node.how == "return":
+        value = m.evaluate(node.value) if node.value else NONE
+        m.frame.returns.append((m.guards - m.frame.guards, value))
+    return node.how
+
+
+@executes(nodes.Outer)
+def _outer(m: Machine, node: nodes.Outer) -> None:
+    for name in node.names:
+        scope: Scope = m.frame.scope
+        while scope.parent and (
+            node.is_global or scope is m.frame.scope or name not in scope.fields
+        ):
+            scope = scope.parent
+        m.frame.scope.outer[name] = scope
+
+
+@executes(nodes.Counted)
+def _counted(m: Machine, node: nodes.Counted) -> Signal:
+    size = Size(node.rows, node.rows, f"rows={node.rows}", m.place(node))
+    if not node.body:  # on a `def`, it speaks of the parameters
+        for value in m.frame.scope.fields.values():
+            if isinstance(value, Data) and value.rows.size.exact is None:
+                m.heap.set(value, rows=value.rows._replace(size=size))
+    outer, m.declared_size = m.declared_size, size
+    signal = m.execute(node.body)
+    m.declared_size = outer
+    return signal
+
+
+@executes(nodes.Try)
+def _try(m: Machine, node: nodes.Try) -> Signal:
+    signal = m.execute(node.body)
+    if signal == "raise" and node.handlers:
+        return m.execute(node.handlers[0])
+    for handler in node.handlers:
+        returns, guards = len(m.frame.returns), frozenset([(next_serial(), None, True)])
+        _, changes = trial(m, guards, partial(m.execute, handler))
+        del m.frame.returns[returns:]
+        # `try: load the cache; except: compute it` leaves the real work to the handler.
+        if any(
+            isinstance(change.value, Data) and change.value.form == "table"
+            for change in changes.values()
+        ):
+            merge(m, [(frozenset((*guard[:2], False) for guard in guards), {}), (guards, changes)])
+    return signal
+
+
+@executes(nodes.If)
+def _if(m: Machine, node: nodes.If) -> Signal:
+    tested = m.evaluate(node.test)
+    verdict = truth(m, tested)
+    if isinstance(verdict, bool):
+        return m.execute(node.then if verdict else node.otherwise)
+    if (
+        isinstance(tested, Data)
+        and tested.ranks
+        and (tested.ranks == "each other" or _keeps_the_best(node))
+    ):
+        choose(m, comparable_scores(tested), m.place(node.test), "keeping the best so far")
+    arms = [
+        (guards, *trial(m, guards, partial(m.execute, block)))
+        for guards, block in zip(sides(verdict), node[1:], strict=True)
+    ]
+    going_on = [guards for guards, signal, _ in arms if signal is None]
+    kept = []
+    for guards, signal, changes in arms:
+        if signal == "return" and going_on:
+            changes = {
+                key: change for key, change in changes.items() if change.owner is not m.frame.scope
+            }
+        if signal != "raise" and (changes or signal != "return" or not going_on):
+            kept.append((guards, changes))
+    merge(m, kept)
+    if len(going_on) == 1 and any(signal not in (None, "raise") for _, signal, _ in arms):
+        m.guards |= going_on[0]
+    signals = [signal for _, signal, _ in arms]
+    return (
+        None
+        if going_on
+        else next((each for each in ("continue", "break", "return") if each in signals), "raise")
+    )
+
+
+def _keeps_the_best(node: nodes.If) -> bool:
+    """`if score > best: best = score`, in any of its spellings."""
+    tested = {nodes.spelling(each) for each in _operands(node.test)} - {""}
+    return not tested.isdisjoint(assigned_names(node.then + node.otherwise))
+
+
+def _operands(node: nodes.Expression) -> Iterator[nodes.Expression]:
+    if isinstance(node, nodes.Binary):
+        yield from _operands(node.left)
+        yield from _operands(node.right)
+    elif isinstance(node, nodes.Unary):
+        yield from _operands(node.operand)
+    else:
+        yield node
+        if isinstance(node, nodes.Subscript):
+            yield node.owner
+
+
+def assigned_names(block: nodes.Block) -> Iterator[str]:
+    for statement in block:
+        if isinstance(statement, nodes.Assign | nodes.Update):
+            for target in (
+                statement.targets if isinstance(statement, nodes.Assign) else (statement.target,)
+            ):
+                yield from map(
+                    nodes.spelling, target.items if isinstance(target, nodes.Display) else (target,)
+                )
+        elif isinstance(statement, nodes.If):
+            yield from assigned_names(statement.then + statement.otherwise)
+        elif isinstance(statement, nodes.Loop | nodes.Try | nodes.Counted):
+            yield from assigned_names(statement.body)

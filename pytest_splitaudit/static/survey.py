@@ -1,0 +1,108 @@
+"""What a file's text shows without parsing: enough to tell which files can affect which."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from pytest_splitaudit.rules.settings import Settings
+from pytest_splitaudit.source.documents import Unreadable, cells_of
+from pytest_splitaudit.source.lines import COMMENT, STRING
+
+# No finding can start in code that has none of these effects, and names no training rows.
+STARTING_EFFECTS = {"split", "split-lengths", "splitter", "cross-validate", "fit", "fit-transform",
+                    "fit-resample", "predict", "score", "backward", "directory", "flow", "optimize",
+                    "model-with-data"}  # fmt: skip
+_NAMES_TRAINING_ROWS = re.compile(r"train(?<!strain)|tr(?<![a-z]tr)n?(?![a-z])|run_cell_magic")
+_TEXT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
+_IMPORT = re.compile(
+    r"(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+)?import[ \t]*(\([^)]*|(?:[^\n;\\]|\\\n)*)",
+    re.MULTILINE,
+)
+_IMPORTED_NAME = re.compile(r"(?:^|[,(])[\s\\]*([\w.]+)")
+_DATA_SUFFIX = re.compile(
+    r"\.(?:csv|tsv|npy|npz|pkl|pickle|parquet|feather|joblib|pt|pth|h5|keras|sav|json|jsonl|xlsx)['\"]"
+)
+_STEM = re.compile(r"[\w.-]+\Z")
+_SAVES = re.compile(
+    r"\.to_(?:csv|parquet|pickle|feather|json|excel)|\.write_(?:csv|parquet)|save|dump"
+)
+_LOADS = re.compile(r"read|load|scan_|['\"]rb?['\"]")
+
+
+class Survey(NamedTuple):
+    has_ml: bool = False
+    annotated: bool = False
+    imports: tuple[str, ...] = ()  # dotted, with leading dots where relative
+    saves: bool = False
+    file_names: tuple[str, ...] = ()
+    unread_names: tuple[str, ...] = ()  # those named on a line that does not load them
+
+
+def survey(path: str, content: bytes, settings: Settings) -> Survey:
+    try:
+        text = "\n".join(cell.text for cell in cells_of(path, content))
+    except Unreadable:
+        return Survey()
+    wrapped = tuple(name.lower() for wrapper in settings.wrappers for name in wrapper["names"])
+    has_ml = _has_ml(text, wrapped) and _has_ml(_TEXT.sub("", text), wrapped)
+    names: dict[str, bool] = {}
+    for suffix in _DATA_SUFFIX.finditer(text):
+        start, end = text.rfind("\n", 0, suffix.start()) + 1, text.find("\n", suffix.end())
+        if stem := _STEM.search(text[max(start, suffix.start() - 80) : suffix.start()]):
+            name, line = (
+                stem[0] + suffix[0][:-1],
+                text[max(start, suffix.start() - 200) : end if end > 0 else None][:400],
+            )
+            names[name] = names.get(name) or bool(_SAVES.search(line)) or not _LOADS.search(line)
+    unread = tuple(name for name, is_unread in names.items() if is_unread)
+    return Survey(
+        has_ml,
+        "splitaudit:" in text,
+        _imports(text),
+        bool(_SAVES.search(text)),
+        tuple(names),
+        unread,
+    )
+
+
+def _has_ml(text: str, wrapped: tuple[str, ...]) -> bool:
+    lowered = text.lower()
+    return any(word in lowered for word in _starting_words() + wrapped) or bool(
+        _NAMES_TRAINING_ROWS.search(lowered)
+    )
+
+
+@cache
+def _starting_words() -> tuple[str, ...]:
+    from pytest_splitaudit.library.table import library_table  # a warm run needs no table
+
+    words = {
+        (f".{entry.name}" if entry.module[0] == "<" or len(entry.name) < 6 else entry.name).lower()
+        for entry in library_table().entries
+        if entry.effect in STARTING_EFFECTS
+    }
+    words = {word if word.startswith(".fit") or word[0] != "." else f"{word}(" for word in words}
+    return tuple(
+        sorted(word for word in words if not any(other in word for other in words - {word}))
+    )
+
+
+def _imports(text: str) -> tuple[str, ...]:
+    found: dict[str, None] = {}
+    for line in re.finditer(r"import\b", text):
+        start = text.rfind("\n", 0, line.start()) + 1
+        match = (
+            _IMPORT.search(text, start, line.end() + 4000) if line.start() - start < 200 else None
+        )
+        if match and match.start(3) <= line.end() + 20:
+            dots, module, listed = match.groups()
+            package = None if dots is None else dots + module
+            names = _IMPORTED_NAME.findall(re.sub(COMMENT, "", listed))
+            found.update(
+                dict.fromkeys(
+                    names
+                    if package is None
+                    else [package, *(package + "." * bool(module) + name for name in names)]
+                )
+            )
+    return tuple(found)

@@ -1,0 +1,109 @@
+"""Parses a file's cells, each by itself, so that a broken one costs no other."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import libcst as cst
+
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.source.documents import Cell, Unreadable
+from pytest_splitaudit.source.limits import check_limits
+from pytest_splitaudit.source.lines import logical_lines
+from pytest_splitaudit.source.magics import as_python
+from pytest_splitaudit.static.syntax.cursor import Cursor
+from pytest_splitaudit.static.syntax.nodes import Block
+from pytest_splitaudit.static.syntax.statements import Lowering, RowsComment
+
+_ROWS_COMMENT = re.compile(
+    r"\bsplitaudit:\s*rows\s*=\s*(\d{1,3}(?:,\d{3})+|\d[\d_]{0,17})(?![\w.])"
+)
+_FIRST_CODE_IS_INDENTED = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\n)*+[ \t]+[^\s#]")
+_PYTHON_2 = re.compile(r"^[ \t]*(?:print[ \t]+[\w'\">]|except [\w.]+, ?\w+:)", re.MULTILINE)
+
+
+class Spanned(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+class Code:
+    """One parsed cell."""
+
+    def __init__(self, path: str, cell: Cell, body: Block = ()) -> None:
+        self.path, self.cell, self.body = path, cell, body
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.cell.text))]
+
+    def place(self, node: Spanned) -> Place:
+        starts, start, end = self._line_starts, node.start, node.end
+        first, last = bisect_right(starts, start), bisect_right(starts, end)
+        columns = start - starts[first - 1] + 1, end - starts[last - 1] + 1
+        return Place(self.path, self.cell.number, first, columns[0], last, columns[1])
+
+
+class Program(NamedTuple):
+    cells: list[Code]
+    problems: list[tuple[int | None, Unreadable]]  # by cell
+
+
+def parse_program(path: str, cells: Sequence[Cell]) -> Program:
+    program = Program([], [])
+    for cell in cells:
+        try:
+            text = as_python(cell.text)
+            body = _lower(
+                text, Cursor(text), _rows_comments(text), may_be_indented=bool(cell.number)
+            )
+            program.cells.append(Code(path, cell, body))
+        except Unreadable as problem:
+            program.problems.append((cell.number, problem))
+    return program
+
+
+def _lower(
+    text: str, cursor: Cursor, comments: Sequence[RowsComment] = (), may_be_indented: bool = True
+) -> Block:
+    check_limits(text)
+    # IPython runs a cell that is indented as a whole.
+    indented = may_be_indented and bool(_FIRST_CODE_IS_INDENTED.match(text))
+    try:
+        statements: Sequence[cst.CSTNode] = cst.parse_module("if 1:\n" * indented + text).body
+    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, UnicodeError) as error:
+        raise _syntax_problem(text, error, indented) from error
+    if indented and isinstance(wrapper := statements[0], cst.If):
+        statements = [*wrapper.body.body, *statements[1:]]
+    return Lowering(cursor, comments, _lower_embedded).block(statements)
+
+
+def _lower_embedded(text: str, cursor: Cursor) -> Block:
+    try:
+        return _lower(text, cursor)
+    except Unreadable:
+        return ()  # a magic's own options, or code that failed in the notebook too
+
+
+def _syntax_problem(text: str, error: Exception, indented: bool) -> Unreadable:
+    if old := _PYTHON_2.search(text):
+        return Unreadable("it is Python 2", text.count("\n", 0, old.end()) + 1)
+    line = getattr(error, "raw_line", 1) - indented
+    return Unreadable("it has a syntax error", max(1, min(line, text.rstrip().count("\n") + 1)))
+
+
+def _rows_comments(text: str) -> list[RowsComment]:
+    """Each speaks of its own statement or, on a line by itself, of the next."""
+    found, rows = [], None
+    for line in logical_lines(text) if _ROWS_COMMENT.search(text) else ():
+        for _, comment in line.comments:
+            if match := _ROWS_COMMENT.search(comment):
+                rows = int(re.sub(r"\D", "", match[1]))
+        if rows is not None and text[line.start : line.end].strip()[:1] not in ("", "#"):
+            found.append(RowsComment(line.start, line.end, rows))
+            rows = None
+    return found
