@@ -3,7 +3,7 @@
 import math
 
 from .evidence import Task
-from .sizing import Plan
+from .sizing import MINIMUM_RARE_ROWS, MINIMUM_ROWS, Plan
 
 WIDTH = 80
 
@@ -20,7 +20,7 @@ def sklearn_code(
     script = _Script(plan, task, groups, time_ordered)
     script.stand_in_data(rare_share)
     if plan.outer_folds:
-        script.nested_cross_validation(plan.outer_folds)
+        script.nested_cross_validation(plan.outer_folds, rare_share)
     elif plan.folds:
         script.search_by_folds()
     elif plan.validation:
@@ -63,7 +63,7 @@ class _Script:
         if self._groups:
             self._lines.append(f"groups = np.arange(len(y)) % {self._groups}")
 
-    def nested_cross_validation(self, outer_folds: int) -> None:
+    def nested_cross_validation(self, outer_folds: int, rare_share: float | None) -> None:
         if not self._plan.validation_needed:
             self._lines += [f"model = {self._pipeline()}", ""]
             scored = "model"
@@ -75,6 +75,7 @@ class _Script:
         if self._groups:
             arguments.append("groups=groups")
             arguments += ['params={"groups": groups}'] if scored == "search" else []
+        self._accept_scarcity(rare_share)
         self._call("scores", self._use("model_selection", "cross_val_score"), *arguments)
         self._lines.append(f'print("cross-validated {self._metric()}:", scores.mean())')
 
@@ -107,6 +108,16 @@ class _Script:
         self._hold_out("", "train", "test", self._plan.test)
         self._lines.append("model.fit(X_train, y_train)")
         self._report("model")
+
+    def _accept_scarcity(self, rare_share: float | None) -> None:
+        """`check` rightly warns of so few rows, but no other split would score more of them."""
+        if self._rows < MINIMUM_ROWS:
+            code, reason = "SA101", f"there are only {self._rows} rows"
+        elif rare_share and round(self._rows * rare_share) < MINIMUM_RARE_ROWS:
+            code, reason = "SA104", "there are no more rare rows"
+        else:
+            return
+        self._lines.append(f"# splitaudit: ignore[{code}] {reason}; report the interval")
 
     def _search(self) -> None:
         step = "logisticregression" if self._classes else "ridge"
