@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_NOT_LITERAL = re.compile(r"^!|\[.*\]|\\.?|[*?\s/]")
+_NOT_LITERAL = re.compile(r"\[.*\]|\\.?|[*?\s]|//+")
+_ENDS_IN_CHOICE = re.compile(r"([^\[\\]*)\[(\w+)\]")
 
 
 class Patterns:
     def __init__(self, lines: Iterable[str]) -> None:
         # A usual .gitignore has 150 lines. Only those whose literal part is in a path can match
-        # it, so the others are never compiled or run.
+        # it, so the others are never compiled or run, and most runs never import pathspec.
         self._lines = [
-            (max(_NOT_LITERAL.split(line), key=len), line)
+            (literal, line)
             for line in lines
             if line.strip() and not line.startswith("#")
+            for literal in _literals(line)
         ]
 
     def __bool__(self) -> bool:
@@ -26,8 +28,17 @@ class Patterns:
 
     def verdict(self, path: str) -> bool | None:
         """Whether it matches; None if no line speaks of it. A folder's path ends in a slash."""
-        candidates = tuple(line for literal, line in self._lines if literal in path)
+        padded = f"/{path}/"
+        candidates = tuple(line for literal, line in self._lines if literal in padded)
         return _compiled(candidates).check_file(path).include if candidates else None
+
+
+def _literals(line: str) -> list[str]:
+    """A path that matches has one of these in it, once it has a slash at each end."""
+    pattern = line.removeprefix("!").strip("/")
+    choice = _ENDS_IN_CHOICE.fullmatch(pattern)  # such as *.py[cod]
+    spellings = [choice[1] + last for last in choice[2]] if choice else [pattern]
+    return [max(_NOT_LITERAL.split(f"/{each}/"), key=len) for each in spellings]
 
 
 @cache

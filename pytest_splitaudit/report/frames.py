@@ -1,6 +1,7 @@
 """Lays out a finding as lines of styled text, with its source and related places."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from textwrap import wrap
 from typing import NamedTuple
@@ -63,10 +64,17 @@ def frame(finding: Finding, sources: Sources, width: int) -> Iterator[Line]:
         yield from rest
 
 
-def _wrapped(text: str, width: int, indent: str = "  ", style: str = "") -> Iterator[Line]:
-    room = width - len(indent)
-    for line in wrap(printable(text), room, break_long_words=False, break_on_hyphens=False):
-        yield [(indent, _GUTTER_STYLE), (line, style)]
+@cache  # a rule's findings share most of their sentences
+def _wrap(text: str, room: int) -> list[str]:
+    text = printable(text)
+    if 0 < len(text) <= room:
+        return [text]
+    return wrap(text, room, break_long_words=False, break_on_hyphens=False)
+
+
+def _wrapped(text: str, width: int, style: str = "") -> Iterator[Line]:
+    for line in _wrap(text, width - 2):
+        yield [("  ", ""), (line, style)]
 
 
 def _marked_line(source: str, marks: list[_Mark], digits: int, width: int) -> Iterator[Line]:
@@ -79,20 +87,26 @@ def _marked_line(source: str, marks: list[_Mark], digits: int, width: int) -> It
     yield [(number, _GUTTER_STYLE), (before + _visible(source[left:right]).rstrip() + after, "")]
     for mark, (start, end) in zip(marks, spans, strict=True):
         start, end = max(start, left), min(end, right)
+        rows = _wrap(mark.message, room)
         if start < end:
             indent = len(before) + _columns(source[left:start])
             underline = mark.underline * max(1, _columns(source[start:end]))
-            message = printable(mark.message)
-            pointer = [(gutter, _GUTTER_STYLE), (" " * indent, ""), (underline, mark.style)]
-            if indent + len(underline) + 1 + len(message) <= room:
-                yield [*pointer, (f" {message}".rstrip(), mark.style)]
-                continue
-            if len(message) < indent:
-                label = f"{message} ".rjust(indent) + underline
-                yield [(gutter, _GUTTER_STYLE), (label, mark.style)]
-                continue
-            yield pointer
-        yield from _wrapped(mark.message, width, gutter, mark.style)
+            rows = _labelled(indent, underline, rows, room)
+        for row in rows:
+            yield [(gutter, _GUTTER_STYLE), (row, mark.style)]
+
+
+def _labelled(indent: int, underline: str, label: list[str], room: int) -> list[str]:
+    """Puts the label right of the underline, or left of it, or else as near below as it fits."""
+    pointer = " " * indent + underline
+    if len(label) != 1:
+        return [pointer, *label]
+    [text] = label
+    if len(pointer) + 1 + len(text) <= room:
+        return [f"{pointer} {text}"]
+    if len(text) < indent:
+        return [f"{text} ".rjust(indent) + underline]
+    return [pointer, text.rjust(min(indent + len(text), room))]
 
 
 def _span(source: str, place: Place) -> tuple[int, int]:
@@ -112,6 +126,8 @@ def _window(source: str, start: int, end: int, room: int) -> tuple[int, int]:
         return first, last
     room -= 2 * len(_CUT)
     left = max(first, min(start, end - room))
+    if left > first:
+        left = source.find(" ", left - 1, start) + 1 or left  # not in the middle of a word
     right = min(last, left + room)
     while _columns(source[left:right]) > room and right > left + 1:
         if right <= end and left < start:
