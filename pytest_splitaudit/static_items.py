@@ -26,7 +26,6 @@ class StaticCheck:
     """Checks the project once. Under xdist the controller does, and hands workers the result."""
 
     def __init__(self, config: pytest.Config) -> None:
-        config.addinivalue_line("markers", f"{_NAME}: the static check of one file")
         self._report: Report | None = None
         self._named = {
             os.path.abspath(argument.rpartition("::")[0])
@@ -35,6 +34,10 @@ class StaticCheck:
         }
         # The failure text for each file, which is empty if it passes.
         self._failures: dict[str, str] = getattr(config, "workerinput", {}).get(_WORKER_KEY, {})
+
+    @property
+    def report(self) -> Report | None:
+        return self._report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:

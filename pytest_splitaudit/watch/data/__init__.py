@@ -1,0 +1,1 @@
+"""Measures real data without keeping it."""

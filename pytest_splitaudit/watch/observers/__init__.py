@@ -1,0 +1,1 @@
+"""What each watched call means. Imported at the first such call, since it needs NumPy."""
