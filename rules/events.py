@@ -51,6 +51,7 @@ class Split(Event):
     made_at: Place | None = None  # where the splitter was built, if not at `place`
     groups_at: Place | None = None  # a groups= argument
     search: bool = False  # the folds choose among candidates, and report nothing by themselves
+    in_doubt: bool = False  # it may be there only to be counted or drawn
     nests_a_search: bool = False  # what is cross-validated is itself a search
     # Known only after the split: which sides went to `_`, and the names of the outputs.
     drops_train: bool = False
@@ -106,6 +107,7 @@ class Select(Event):
     rows: Rows
     candidates: int | None = None
     search: bool = False  # a search over folds of `rows`, whose choice stays inside the estimator
+    fit: Fit | None = None  # the one training that it steers, where that is known
     by_hand: bool = False  # the code holds the winning score itself
     scored_at: tuple[tuple[Place, ...], ...] = ()  # the sites of the scores that it compares
 

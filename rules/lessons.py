@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.findings import Finding, Level, Place, Related, Repair
+from pytest_splitaudit.rules.names import side_of
 from pytest_splitaudit.rules.provenance import Strand, shared
-from pytest_splitaudit.rules.rows import Lesson, Rows
+from pytest_splitaudit.rules.rows import VOCABULARY, Lesson, Rows
 from pytest_splitaudit.rules.run import Run, in_fold
 from pytest_splitaudit.rules.wording import related, split_here, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
@@ -19,6 +20,7 @@ class Leak(NamedTuple):
     rows: Rows
     lessons: list[Lesson]  # applied together, as a mean and a standard deviation are
     supervised: bool
+    in_target_alone: bool
 
     @property
     def first(self) -> Lesson:
@@ -38,6 +40,11 @@ class Leak(NamedTuple):
             self.first.applied and Related(self.first.applied, "applied here"),
             trail(self.rows, since=self.first.applied or place),
         )
+        if self.in_target_alone:  # a change of units, which the model and the score share
+            level = "note"
+        if topic == VOCABULARY:
+            unmeasured = "It learns only which words exist. The cost of that was not measured."
+            return Finding(place, "note", message, unmeasured, fix, notes)
         return Finding(place, level, message, leak_cost(topic), fix, notes, repair)
 
 
@@ -46,6 +53,9 @@ def leaks(run: Run, *, folds: bool) -> Iterator[Leak]:
         if (split.kind == "folds") != folds:
             continue
         targets = run.target_columns(split)
+        target_rows = [fit.target for fit in run.fits_on(split)]
+        if split.kind != "holdout" or "target" in map(side_of, split.input_names[1:2]):
+            target_rows += [split.target, *split.inputs[1:2]]
         seen: set[Lesson] = set()
         for rows in run.used_rows(split):
             together: dict[object, list[Lesson]] = {}
@@ -57,7 +67,13 @@ def leaks(run: Run, *, folds: bool) -> Iterator[Leak]:
                 lessons.sort(
                     key=lambda lesson: (not _supervised(lesson, targets), lesson.place.row)
                 )
-                yield Leak(split, rows, lessons, _supervised(lessons[0], targets))
+                yield Leak(
+                    split,
+                    rows,
+                    lessons,
+                    _supervised(lessons[0], targets),
+                    any(rows is each for each in target_rows),
+                )
 
 
 def places_of(found: Iterator[Leak]) -> set[Place]:
@@ -82,7 +98,8 @@ def _spans(lesson: Lesson, split: Split, rows: Rows) -> bool:
         for strand in lesson.strands
         if not in_fold(strand) or all(cut.folds in own_folds for cut in strand.cuts if cut.folds)
     ]
-    return bool(shared(taught, held_out) and shared(taught, train))
+    beyond = [strand for strand in taught if strand.members or not any(map(strand.within, train))]
+    return bool(shared(beyond, held_out) and shared(taught, train))
 
 
 def _sides(split: Split, rows: Rows) -> tuple[list[Strand], list[Strand]]:

@@ -56,9 +56,11 @@ def _is_doubtful(prediction: Predict, trained: Strand, held: Strand) -> bool:
 def _is_training_score(run: Run, fit: Fit, prediction: Predict, held: Strand) -> bool:
     """A part that one split holds out can be another step's training part, scored as such."""
     label, split = prediction.rows.label, run.holder(held)
+    if label and label.role == "train" and label.name:
+        return True
     if len(run.held_out_strands(fit.features)) < len(fit.features.strands):
         return False
-    if split is None or split.kind == "files" or (label and label.role == "train"):
+    if split is None or split.kind == "files":
         return True  # only a name says that these rows are held out, and the model trains on them
     others = (other for other in run.splits if other is not split)
     if any(

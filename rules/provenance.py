@@ -155,7 +155,8 @@ def contradict(some: frozenset[Guard], others: frozenset[Guard]) -> bool:
 
 def _compare(a: Cut, b: Cut) -> Overlap:
     if "key" in (a.kind, b.kind):
-        return Overlap.UNKNOWN if a.kind == b.kind else Overlap.YES
+        independent = "member" in (a.part, b.part) or "random" in (a.kind, b.kind)
+        return Overlap.YES if independent and a.kind != b.kind else Overlap.UNKNOWN
     if a.axis == b.axis:
         if isinstance(a.part, Span) and isinstance(b.part, Span):
             return _compare_spans(a.part, b.part)
@@ -185,7 +186,7 @@ def _precedes(start: Edge, stop: Edge) -> bool | None:
         return True
     if start.offset is not None and stop.offset is not None:
         if (start.offset < 0) == (stop.offset < 0):
-            return start.offset < stop.offset
+            return start.offset + 1 < stop.offset  # one shared row moves no score
     if start.share is not None and stop.share is not None:
         return start.share < stop.share - 1e-9
     return None

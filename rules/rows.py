@@ -59,6 +59,9 @@ class Mark:
         self.place = place
 
 
+VOCABULARY = "vocabulary"  # the topic of a lesson that holds only which words exist
+
+
 class Lesson(Mark):
     """A step learned something from `strands`, and these values depend on it.
 
@@ -66,7 +69,7 @@ class Lesson(Mark):
     other columns to these: it is supervised if the target is among them.
     """
 
-    __slots__ = ("applied", "columns", "refits", "step", "strands", "topic")
+    __slots__ = ("applied", "columns", "from_one_item", "refits", "step", "strands", "topic")
 
     def __init__(
         self,
@@ -80,6 +83,13 @@ class Lesson(Mark):
         self.place, self.step, self.strands = place, step, strands
         self.topic, self.columns, self.applied = topic, columns, applied
         self.refits = False  # the same object had been fitted on other rows just before
+        self.from_one_item = False  # from one item of a loop, which may be a row or a data set
+
+    def changed(self, **changes: object) -> "Lesson":
+        twin = Lesson.__new__(Lesson)
+        for name in ("place", *Lesson.__slots__):
+            setattr(twin, name, changes.get(name, getattr(self, name)))
+        return twin
 
 
 class Resampling(Mark):

@@ -84,13 +84,9 @@ class Run:
 
     def used_rows(self, split: Split) -> list[Rows]:
         """The split's rows as they reach a model, or as they were split if no model is seen."""
-        used = [
-            rows
-            for fit in self.fits_on(split)
-            if fit.serial > split.serial or split.kind in ("by-hand", "files")
-            for rows in (fit.features, fit.target)
-            if rows
-        ]
+        by_use = split.kind in ("by-hand", "files")
+        fits = [fit for fit in self.fits_on(split) if by_use or fit.serial > split.serial]
+        used = [fit.features for fit in fits] + [fit.target for fit in fits if fit.target]
         handed = [event.rows for event in self.all(Predict) if within(event.rows, split.train)]
         return used or [*split.inputs, *handed]
 
@@ -115,7 +111,7 @@ class Run:
 
     def is_toy(self, split: Split) -> bool:
         """Tests split small made-up data to check plumbing; only a scored part measures a model."""
-        return split.in_test and not self.scores_on(split.held_out)
+        return (split.in_test or split.in_doubt) and not self.scores_on(split.held_out)
 
 
 def within(rows: Rows, outer: Rows) -> bool:

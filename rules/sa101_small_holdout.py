@@ -66,11 +66,12 @@ def check(run: Run) -> Iterator[Finding]:
 def _message(split: Split, size: Size) -> str:
     whole = split.inputs[0].size
     origin = f" ({whole.origin})" if whole.origin else ""
+    only = "only " if size.exact else ""
     if split.covers_all:
-        return f"all the folds together hold out only {size} rows{origin}"
+        return f"all the folds together hold out {only}{size} rows{origin}"
     pooled = " over all repeats" if split.repeats != 1 else ""
     total = f" of {whole}" if whole.high else ""
-    message = f"only {size}{total} rows are held out{pooled}{origin}"
+    message = f"{only}{size}{total} rows are held out{pooled}{origin}"
     if isinstance(split.size, int) and split.size == size.high:
         message += f"; an integer size is a count: {split.size} rows, not {split.size}%"
     return message

@@ -5,8 +5,9 @@
 A scaler, an imputer, a selector, or a mean computed by hand carries something of the held-out rows
 into training. It is an error if the step learned how features relate to the target (selection,
 target encoding), since that can make noise look like signal. Otherwise it is a warning: the cost is
-often small, and the habit is what hurts. Label, one-hot and ordinal encoders, row-wise arithmetic,
-and statistics that only feed a plot are not reported.
+often small, and the habit is what hurts. A plain vocabulary, and a step that only changes
+the units of the target, are notes. Label, one-hot and
+ordinal encoders, row-wise arithmetic, and statistics that only feed a plot are not reported.
 
 ## Measured cost
 

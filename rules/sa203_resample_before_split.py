@@ -59,11 +59,10 @@ def check(run: Run) -> Iterator[Finding]:
             if split.kind == "by-hand" and split.scheme == "unknown":
                 continue  # a filter on a column keeps a row's copies together
             level: Level = "error" if mark.adds else "warning"
-            only_steers = split.search or split.kind == "tail"
-            if only_steers and run.has_untouched_part(mark.strands):
+            if split.kind in ("folds", "tail") and run.has_untouched_part(mark.strands):
                 if not mark.adds:
                     continue
-                level = "error" if run.all(BestScore) or split.kind == "tail" else "warning"
+                level = "warning" if split.search and not run.all(BestScore) else "error"
             effect = (
                 "adds copies of rows that then land on both sides of the split"
                 if mark.adds

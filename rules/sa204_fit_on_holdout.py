@@ -65,7 +65,11 @@ def check(run: Run) -> Iterator[Finding]:
         for rows in (prediction.rows, *(fit.features for fit in prediction.fits)):
             for lesson in rows.marked(Lesson):
                 fault = (lesson.applied or lesson.place).row
-                if fault in seen or not all(map(run.is_held_out, lesson.strands)):
+                if (
+                    fault in seen
+                    or lesson.from_one_item
+                    or not all(map(run.is_held_out, lesson.strands))
+                ):
                     continue
                 if not shared(lesson.strands, held_out) or shared(lesson.strands, trained):
                     continue

@@ -66,7 +66,10 @@ def check(run: Run) -> Iterator[Finding]:
 
 def _same_rows(features: Rows, target: Rows) -> bool:
     return any(
-        a.source is b.source and all(cut.kind == "key" for cut in own_cuts(a, b) + own_cuts(b, a))
+        a.source is b.source
+        and all(
+            cut.kind == "key" and cut.part == "member" for cut in own_cuts(a, b) + own_cuts(b, a)
+        )
         for a in features.strands
         for b in target.strands
     )
@@ -77,7 +80,8 @@ def _stands_for(target: Rows) -> list[Origin]:
     origins = list(target.marked(Origin))
     own = [origin for origin in origins if origin.column == target.column][-1:]
     others = [origin for origin in origins if origin.column != target.column]
-    indirect = target.has(Lag) or target.has(LookAhead) or (own and target.has(Lesson))
+    made_up = target.strands[0].source.name in ("", "random numbers") and not target.column
+    indirect = made_up or target.has(Lag) or target.has(LookAhead) or (own and target.has(Lesson))
     alone = len({origin.column for origin in others}) == 1 and not indirect
     return [origin for origin in own + others[: int(alone)] if origin.column]
 

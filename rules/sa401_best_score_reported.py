@@ -80,7 +80,9 @@ def _leaves_rows_aside(run: Run, searched: bool, rows: Rows) -> bool:
     if (rows.label and rows.label.role == "train") or any(map(in_fold, rows.strands)):
         return True
     return any(
-        within(rows, split.train) or (split.nests_a_search and within(split.inputs[0], rows))
+        within(rows, split.train)
+        or (split.nests_a_search and within(split.inputs[0], rows))
+        or (split.kind == "holdout" and bool(run.scores_on(split.held_out)))  # then it is SA205's
         for split in run.all(Split)
         if split.inputs and not split.search
     )

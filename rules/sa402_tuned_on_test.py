@@ -44,7 +44,7 @@ from collections.abc import Iterator
 
 from pytest_splitaudit.rules.events import Score, Select
 from pytest_splitaudit.rules.findings import Finding
-from pytest_splitaudit.rules.provenance import shared
+from pytest_splitaudit.rules.provenance import own_cuts, shared
 from pytest_splitaudit.rules.rows import Rows
 from pytest_splitaudit.rules.run import Run, in_fold
 from pytest_splitaudit.rules.wording import at, related
@@ -56,9 +56,11 @@ def cost() -> str:
 
 
 def check(run: Run) -> Iterator[Finding]:
+    compared = set()
     for choice in run.all(Select):
-        if choice.search:
+        if choice.search or (choice.scored_at and choice.scored_at in compared):
             continue
+        compared.add(choice.scored_at)
         again = [score for score in run.all(Score) if _scores_again(run, choice, score)]
         # A loop that keeps its best score reports that very score.
         kept = choice.by_hand and run.held_out_strands(choice.rows)
@@ -92,9 +94,14 @@ def check(run: Run) -> Iterator[Finding]:
 def _scores_again(run: Run, choice: Select, score: Score) -> bool:
     held_out = run.held_out_strands(score.prediction.rows)
     later = score.serial > choice.serial and not score.monitoring
-    return (
-        later and score.site not in choice.scored_at and bool(shared(choice.rows.strands, held_out))
+    if choice.fit and choice.fit not in score.prediction.fits:
+        return False
+    pair = shared(choice.rows.strands, held_out) if later else None
+    a_glimpse = pair and any(
+        cut.kind == "position" and not cut.folds and run.holder(pair[0])
+        for cut in own_cuts(pair[1], pair[0])
     )
+    return bool(pair) and not a_glimpse and score.site not in choice.scored_at
 
 
 def _role(rows: Rows) -> str | None:

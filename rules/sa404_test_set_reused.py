@@ -38,9 +38,9 @@ for k in (1, 3, 9):
 
 from collections.abc import Iterator
 
-from pytest_splitaudit.rules.events import Select
+from pytest_splitaudit.rules.events import Fit, Score, Select
 from pytest_splitaudit.rules.findings import Finding
-from pytest_splitaudit.rules.provenance import shared
+from pytest_splitaudit.rules.provenance import contradict, shared
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.wording import at, related, split_here
 from pytest_splitaudit.simulator.evidence import leak_cost
@@ -55,12 +55,7 @@ def check(run: Run) -> Iterator[Finding]:
         held_out = split.held_out.strands
         if split.kind in ("folds", "tail") or split.repeats != 1:
             continue
-        by_model = {
-            fit: score
-            for score in run.scores_on(split.held_out)
-            for fit in score.prediction.fits[-1:]
-            if not score.monitoring and not fit.step.startswith("Dummy")
-        }
+        by_model = _first_scores(run.scores_on(split.held_out))
         looped = any(fit.repeated and not fit.carried_over for fit in by_model)
         if len(by_model) < 2 and not looped:
             continue
@@ -82,3 +77,16 @@ def check(run: Run) -> Iterator[Finding]:
                     *(at(score, "scored here too") for score in earlier[:3]),
                 ),
             )
+
+
+def _first_scores(scores: list[Score]) -> dict[Fit, Score]:
+    """Of each model that is scored in one and the same run."""
+    found: dict[Fit, Score] = {}
+    for score in scores:
+        guards = score.prediction.rows.strands[0].guards
+        rivals = (other.prediction.rows.strands[0].guards for other in found.values())
+        if not score.monitoring and not any(contradict(guards, each) for each in rivals):
+            for fit in score.prediction.fits[-1:]:
+                if not fit.step.startswith("Dummy"):
+                    found.setdefault(fit, score)
+    return found

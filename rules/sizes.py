@@ -70,5 +70,5 @@ def loss_at(rows: int, enough: int) -> str:
     loss, least = selection_loss(rows), selection_loss(enough)
     return (
         f"Measured on the article's problem, not on your data, choosing a model on {rows:,} "
-        f"lost {loss:.4f} in squared error: {loss / least:.1f}x the loss on {enough:,}."
+        f"lost {loss:.4f} in RMSE: {loss / least:.1f}x the loss on {enough:,}."
     )

@@ -23,7 +23,7 @@ def sorted_by_target(run: Run, split: Split) -> Related | None:
         order = rows.order
         if order.kind == "sorted" and (order.column is None or order.column in names):
             return order.why or Related(split.place, "sorted by target")
-    for rows in filter(None, targets):
+    for rows in filter(None, targets if split.kind == "folds" else targets[:1]):
         if rows.order.kind == "sorted" and rows.order.column is None:
             return rows.order.why
     return None

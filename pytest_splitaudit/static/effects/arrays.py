@@ -45,6 +45,8 @@ def keep(m: Machine, call: Call) -> Value:
         return Number() if isinstance(first, Number) else m.unknown()
     data = as_data(m, first, call.place)
     kept = data.like(data.rows.with_marks(*results_in(call.values[1:])))
+    if any(isinstance(each, Data) and each.form != "opaque" for each in call.positional[1:]):
+        kept.rows = kept.rows.with_marks(Origin(call.place, None))
     kept.test, kept.key = data.test, data.key if data.form == "mask" else kept.key
     if call.entry.module != "<rows>" or call.entry.name in ("to_numpy", "as_matrix"):
         kept.frame = False
@@ -122,7 +124,7 @@ def filled(m: Machine, call: Call) -> Value:
 
 @effect("random-array")
 def random_array(m: Machine, call: Call) -> Value:
-    shape = next(iter(call.positional), None) if call.fact("variadic") else call.get("shape")
+    shape = next(iter(call.positional), None) if call.fact("variadic") else call.get("size")
     if shape is None and call.entry.name in ("randint", "integers") and len(call.positional) < 3:
         return Number()
     if shape is None:

@@ -105,7 +105,7 @@ def _only_first_fold(m: Machine) -> None:
     """`next(splitter.split(X))` holds out one fold, and pools nothing."""
     for event in m.events[-2:]:
         if isinstance(event, Split):
-            event.covers_all, event.repeats = False, 1
+            event.covers_all, event.repeats, event.in_doubt = False, 1, True
 
 
 def _keys(m: Machine, call: Call) -> list[Scored]:
@@ -169,7 +169,7 @@ def _best_of_several(m: Machine, call: Call) -> Value:
 def sorted_(m: Machine, call: Call) -> Value:
     result = listed(m, call)
     if isinstance(result, Items):
-        result.data, result.runs = None, None
+        result.data, result.runs, result.ranked = None, None, True
     elif isinstance(result, Data):
         result.rows = result.rows._replace(order=Order(axis=result.born))
     return result

@@ -30,7 +30,7 @@ def _on_list(m: Machine, items: Items, name: str, call: Call) -> Value:
         kept = tuple(item for item in items.items if item.key != given.key)
         m.heap.set(items, items=kept, length=len(kept), data=None)
     elif name in ("remove", "pop", "clear", "discard", "sort", "reverse"):
-        m.heap.set(items, exact=False, length=None, runs=None, data=None)
+        m.heap.set(items, exact=False, length=None, runs=None, data=None, ranked=name == "sort")
         return items.items[-1] if name == "pop" and items.items else NONE
     elif name == "copy":
         return items.copy()

@@ -4,8 +4,9 @@ import re
 
 from pytest_splitaudit.library.table import MODEL
 from pytest_splitaudit.rules.events import Select, Task
-from pytest_splitaudit.rules.rows import Columns, Lesson, Origin
+from pytest_splitaudit.rules.rows import VOCABULARY, Columns, Lesson, Origin
 from pytest_splitaudit.static.effects.common import rows_given
+from pytest_splitaudit.static.effects.folds import fold_inside
 from pytest_splitaudit.static.effects.sampling import resampled
 from pytest_splitaudit.static.effects.statistics import lesson_from
 from pytest_splitaudit.static.interpreter.arguments import Call
@@ -152,6 +153,8 @@ def _on_estimator(m: Machine, made: Estimator, name: str, call: Call) -> Value:
         return m.apply(
             call.to(made.entry._replace(effect="run-trainer", name=name, parameters={}), made)
         )
+    if name == "add" and call.first:
+        m.heap.set(made, steps=(*made.steps[-20:], call.first))
     entry = m.table.method(MODEL, name)
     return m.apply(call.to(entry, made)) if entry else call_unknown(m, name, call)
 
@@ -176,7 +179,7 @@ def _topic(step: Value, call: Call) -> str | None:
         return str(
             made.fact("topic", "feature-selection" if made.fact("learns") == "target" else "scaler")
         )
-    return None
+    return VOCABULARY if made.fact("vocabulary") else None
 
 
 def learn(m: Machine, step: Value, data: Data, call: Call) -> None:
@@ -184,18 +187,28 @@ def learn(m: Machine, step: Value, data: Data, call: Call) -> None:
     if isinstance(step, Estimator) and is_kind(step, "pipeline"):
         run_pipeline(m, step, data, call, "fit_transform")
         return
+    if isinstance(step, Estimator):
+        fold_inside(m, step, [data], call)
     topic = _topic(step, call)
     name = step.entry.name if isinstance(step, Estimator) else f"`{call.receiver_name}`"
-    lessons = (
-        [each for each in lesson_from(m, data, call.place, name, topic) if isinstance(each, Lesson)]
+    learned = (
+        lesson_from(
+            m, data.like(form="table") if data.form == "element" else data, call.place, name, topic
+        )
         if topic
         else []
     )
+    lessons = [each for each in learned if isinstance(each, Lesson)]
     for lesson in lessons:
-        lesson.refits = any(
-            not any(s.within(t) for s in lesson.strands for t in old.strands)
-            for old in step.lessons
-        ) and step.fitted_columns == _columns_of(data)
+        lesson.from_one_item = data.form == "element"
+        lesson.refits = (
+            call.entry.name == "fit_transform"
+            and any(
+                not any(s.within(t) for s in lesson.strands for t in old.strands)
+                for old in step.lessons
+            )
+            and step.fitted_columns == _columns_of(data)
+        )
     m.heap.set(
         step,
         lessons=(*(step.lessons if call.fact("incremental") else ()), *lessons),
@@ -265,8 +278,6 @@ def transform(m: Machine, call: Call) -> Value:
         )
     lessons = step.lessons or tuple(learned_by(m, step, "transform").rows.marked(Lesson))
     fresh = applied(lessons, call.place)
-    for old, new in zip(lessons, fresh, strict=True):
-        new.refits = old.refits and old.place == call.place  # type: ignore[attr-defined]
     result = data.like(
         rows.with_marks(*fresh), "table" if data.form in ("opaque", "filler") else None
     )
@@ -355,8 +366,7 @@ def set_params(m: Machine, call: Call) -> Value:
 
 
 def note_borrowed_choice(m: Machine, model: Value) -> None:
-    """A search's winner, used outside the search, brings along what the search saw."""
+    """A search's winner, trained anew outside the search, brings along what the search saw."""
     choice = model.chosen_by or final_model(model).chosen_by
-    if choice and choice.search and choice not in m.borrowed:
-        m.borrowed.add(choice)
-        m.emit(Select(place=choice.place, step=choice.step, rows=choice.rows))
+    if choice and choice.search:
+        m.emit(Select(place=choice.place, step=choice.step, rows=choice.rows, fit=model.fits[-1]))

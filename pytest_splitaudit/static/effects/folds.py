@@ -189,3 +189,10 @@ def folds(m: Machine, call: Call) -> Value:
     if len(inputs) > 1 and inputs[0].form == "filler":  # split(np.zeros(n), y)
         inputs[0] = inputs[1]
     return _positions_of_folds(m, call, call.positional[0], inputs)
+
+
+def fold_inside(m: Machine, estimator: Estimator, inputs: Sequence[Data], call: Call) -> None:
+    """`LassoCV(cv=folds)`, `RFECV(cv=folds)` and their kin choose by folds of their own input."""
+    cv = estimator.made_by.keywords.get("cv")
+    if isinstance(cv, Estimator):
+        make_folds(m, call, cv, inputs, None, search=True)

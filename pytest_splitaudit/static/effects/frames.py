@@ -43,10 +43,7 @@ def bound_to(m: Machine, table: Data, value: Value, call: Call) -> Value:
     marks: list[Mark] = []
     for mark in flat(value.rows):
         if isinstance(mark, Lesson) and mark.strands[0].source is placeholder[0].source:
-            about = mark.columns if mark.topic != "scaler" else frozenset()
-            mark = Lesson(
-                mark.place, mark.step, m.here(table.rows).strands, mark.topic, about, mark.applied
-            )
+            mark = mark.changed(strands=m.here(table.rows).strands)
         marks.append(mark)
     if value.rows.strands[0].source is not placeholder[0].source:
         return value.like(value.rows._replace(marks=as_whole(marks))) if value.is_digest else value

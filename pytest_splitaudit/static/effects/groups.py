@@ -220,7 +220,7 @@ def _by_function(m: Machine, view: View, name: str, call: Call) -> Value:
     known = set(flat(data.rows))
     about = frozenset([data.rows.column or "*"])
     fresh = [
-        Lesson(mark.place, mark.step, mark.strands, "target-encoding", about)
+        mark.changed(topic="target-encoding", columns=about)
         if isinstance(mark, Lesson) and mark.topic == "scaler" and result.is_digest
         else mark
         for mark in flat(result.rows)
@@ -292,6 +292,7 @@ def apply(m: Machine, call: Call) -> Value:
         if isinstance(mark, Lesson)
     ]
     marks = [*marks_in(result), *sorted(steering, key=lambda mark: mark.place.row)]
+    marks = [mark for mark in marks if not (isinstance(mark, Lesson) and mark.from_one_item)]
     if by_column and isinstance(result, Data) and result.is_digest:
         return result
     if call.entry.name == "apply" and not by_column and not data.rows.column:

@@ -82,6 +82,15 @@ def sample(m: Machine, call: Call) -> Value:
     data, count, share = _population(m, call), call.get("n"), call.get("frac")
     if count is None and share is None:
         return element_of(data)
+    made_up = data.form == "filler" or (
+        data.form != "opaque"
+        and not data.rows.strands[0].source.name
+        and not data.rows.strands[0].cuts
+    )
+    if call.entry.name == "choice" and made_up and call.option("replace") is True:
+        return m.apply(
+            call.to(call.entry._replace(effect="random-array", parameters={"size": (1, ("size",))}))
+        )
     if isinstance(constant(count), bool | float):  # Spark: sample(withReplacement, fraction)
         count, share = None, share or count
     result = _sample(m, call, data, cuts.draw(m, call), count, share)
@@ -126,6 +135,8 @@ def _sample(
     )
     edge = Edge(next_serial()) if replace is not False or edge is END else edge
     cut = cuts.random_cut(mixed.rows.order.axis, Span(START, edge), drawn, call.place)
+    if data.form == "element" or (data.form == "opaque" and data.rows.strands[0].cuts):
+        cut.kind = "opaque"  # it may be from another pool on each turn
     result = cuts.keep(m, mixed, cut, size if replace is not UNKNOWN else Size())
     m.cut_rows[cut] = data.rows, result.rows
     return result

@@ -106,8 +106,9 @@ def _rarest_share(call: Call, classes: int, counts: list[int | None]) -> float |
 
 @effect("presplit")
 def presplit(m: Machine, call: Call) -> Value:
-    """`keras.datasets.mnist.load_data()`"""
-    parts = (Data(rows_of(Source("load_data", call.place, role))) for role in ("train", "test"))
+    """`keras.datasets.mnist.load_data()`. Keras ships all its data sets with their classes mixed."""
+    sources = (Source("load_data", call.place, role) for role in ("train", "test"))
+    parts = (_table(call, source, Size(), "shuffled") for source in sources)
     return Items(
         tuple(Items(_features_and_target(part), is_tuple=True) for part in parts), is_tuple=True
     )
@@ -116,16 +117,15 @@ def presplit(m: Machine, call: Call) -> Value:
 @effect("named-source")
 def named_source(m: Machine, call: Call) -> Value:
     subset = call.get("subset")
+    parts: Value
     if isinstance(subset, Items):
-        return Items(tuple(_named_part(m, call, each) for each in subset.items), subset.exact)
-    if subset is None and (call.fact("mapping") or call.entry.name == "load"):
-        return m.unknown()
-    part = _named_part(m, call, subset)
-    return (
-        Items((part, m.unknown()), is_tuple=True)
-        if constant(call.keywords.get("with_info"))
-        else part
-    )
+        parts = Items(tuple(_named_part(m, call, each) for each in subset.items), subset.exact)
+    elif subset is None and (call.fact("mapping") or call.entry.name == "load"):
+        parts = m.unknown()
+    else:
+        parts = _named_part(m, call, subset)
+    with_info = constant(call.keywords.get("with_info"))
+    return Items((parts, m.unknown()), is_tuple=True) if with_info else parts
 
 
 def _named_part(m: Machine, call: Call, subset: Value | None) -> Data:
@@ -148,7 +148,9 @@ def _named_part(m: Machine, call: Call, subset: Value | None) -> Data:
     source: Source = m.once(
         key, lambda: Source(call.entry.name, call.place, role if role != "train" else None)
     )
-    return Data(rows_of(source)._replace(columns=Columns()))
+    data = Data(rows_of(source)._replace(columns=Columns()))
+    data.stream = call.entry.module == "tensorflow_datasets"
+    return data
 
 
 @effect("directory")

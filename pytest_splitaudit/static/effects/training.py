@@ -5,7 +5,7 @@ from math import prod
 from pytest_splitaudit.rules.events import Select
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import shared
-from pytest_splitaudit.rules.rows import Label
+from pytest_splitaudit.rules.rows import Label, Lesson
 from pytest_splitaudit.static.effects.common import rows_given
 from pytest_splitaudit.static.effects.estimators import (
     final_model,
@@ -18,7 +18,7 @@ from pytest_splitaudit.static.effects.estimators import (
     transforms_only,
 )
 from pytest_splitaudit.static.effects.files import saved_at, spelled_path
-from pytest_splitaudit.static.effects.folds import make_folds
+from pytest_splitaudit.static.effects.folds import fold_inside, make_folds
 from pytest_splitaudit.static.effects.splits import split_off_tail
 from pytest_splitaudit.static.interpreter import scoring
 from pytest_splitaudit.static.interpreter.arguments import Call
@@ -40,6 +40,7 @@ from pytest_splitaudit.static.interpreter.values import (
     constant,
 )
 
+RECENT_EVENTS = 100
 KERAS_KEYWORDS = {"epochs", "nb_epoch", "validation_data", "validation_split", "steps_per_epoch"}
 STOPPING_KEYWORDS = (
     "early_stopping_rounds",
@@ -70,10 +71,11 @@ def _train(
         else "the model"
     )
     target = inputs[1].rows if len(inputs) > 1 else None
+    features = inputs[0].rows.with_marks(*_built_in_lessons(model))
     scoring.train(
         m,
         model,
-        inputs[0].rows,
+        features,
         target,
         call.place,
         name,
@@ -81,6 +83,7 @@ def _train(
         incremental=incremental,
         sees_all_columns=sees_all_columns(model),
     )
+    note_borrowed_choice(m, model)
 
 
 def _is_incremental(model: Value, call: Call) -> bool:
@@ -115,9 +118,10 @@ def fit(m: Machine, call: Call) -> Value:
         learn(m, model, inputs[0], call)  # it may be either
         if model.lessons:
             return model
-    note_borrowed_choice(m, model)
     if isinstance(model, Estimator) and is_kind(model, "search"):
         _search(m, model, inputs, call)
+    elif isinstance(model, Estimator):
+        fold_inside(m, model, inputs, call)
     watched, share = _watched(m, call), call.get("validation_split")
     if share and constant(share) != 0 and not watched:
         _, parts = split_off_tail(m, call, inputs, share)
@@ -212,7 +216,7 @@ def watch(
             data = data.like(rows._replace(label=Label("validation", "", given_at or place)))
         scoring.score(m, model, data, place, monitoring=True)
         if steers and step:
-            m.emit(Select(place=place, step=step, rows=m.here(rows)))
+            m.emit(Select(place=place, step=step, rows=m.here(rows), fit=model.fits[-1]))
 
 
 @effect("train")
@@ -268,7 +272,6 @@ def metric(m: Machine, call: Call) -> Value:
 @effect("cross-validate")
 def cross_validate(m: Machine, call: Call) -> Value:
     model = (call.get("estimator") or m.unknown()).copy()
-    note_borrowed_choice(m, model)
     (fold,) = make_folds(
         m,
         call,
@@ -380,6 +383,11 @@ def backward(m: Machine, call: Call) -> Value:
     losses = [
         mark for mark in marks_in(call.given("rows") or call.first) if isinstance(mark, Scored)
     ]
+    # A loss that is trained on is no score.
+    trained_on = {event for mark in losses for event in (mark.event, mark.event.prediction)}
+    m.events[-RECENT_EVENTS:] = [
+        each for each in m.events[-RECENT_EVENTS:] if each not in trained_on
+    ]
     m.gradients = [(mark.model, mark.event.prediction.rows) for mark in losses[-3:]] or m.gradients
     if call.fact("applies"):
         scoring.apply_gradients(m, call.place)
@@ -391,3 +399,19 @@ def step(m: Machine, call: Call) -> Value:
     if not any(map(marks_in, call.values[1:])) and "sched" not in call.receiver_name:
         scoring.apply_gradients(m, call.place)
     return NONE
+
+
+def _built_in_lessons(model: Value) -> list[Lesson]:
+    """What a network's preprocessing layers were adapted to."""
+    if not isinstance(model, Estimator) or model.entry.module != "keras":
+        return []
+    given = [*model.made_by.values, *model.steps]
+    layers = [
+        layer for each in given for layer in (each.items if isinstance(each, Items) else (each,))
+    ]
+    return [
+        mark
+        for layer in layers
+        for mark in (*layer.lessons, *marks_in(layer))
+        if isinstance(mark, Lesson)
+    ]

@@ -16,7 +16,7 @@ from pytest_splitaudit.static.interpreter.indexing import names_columns, pick_ro
 from pytest_splitaudit.static.interpreter.joins import each_option, join
 from pytest_splitaudit.static.interpreter.lists import append, extend
 from pytest_splitaudit.static.interpreter.machine import Machine, assigns, evaluates, executes
-from pytest_splitaudit.static.interpreter.marks import applied, marks_in
+from pytest_splitaudit.static.interpreter.marks import applied, marks_in, without_row_lessons
 from pytest_splitaudit.static.interpreter.naming import name_value
 from pytest_splitaudit.static.interpreter.numbers import length_of
 from pytest_splitaudit.static.interpreter.operators import operate
@@ -184,12 +184,19 @@ def _store_in_rows(m: Machine, data: Data, key: Value, value: Value, place: Plac
     ):
         # An array that is allocated, and then filled row by row.
         m.heap.set(
-            data, form="table", fixed={}, rows=value.rows._replace(size=data.rows.size, label=None)
+            data,
+            form="table",
+            fixed={},
+            rows=value.rows._replace(
+                size=data.rows.size, label=None, marks=without_row_lessons(value.rows.marks)
+            ),
         )
         return
     if isinstance(value, Data) and not everywhere:
         value = value.like(
-            value.rows._replace(marks={None: _in_sample(m, data, which, value, place)})
+            value.rows._replace(
+                marks=without_row_lessons({None: _in_sample(m, data, which, value, place)})
+            )
         )
     if isinstance(which, Data) and which.form == "mask":
         steering = [mark for mark in marks_in(which) if isinstance(mark, Lesson)]
@@ -252,7 +259,8 @@ def _unpacked(
         if value.exact:
             return [m.unknown() for _ in names]
     data = as_data(m, value, place)
-    if data.is_digest or data.form in ("element", "table", "positions"):
+    in_parts = len({role_of(name) for name in names} - {None}) > 1
+    if data.is_digest or (data.form in ("element", "table", "positions") and not in_parts):
         return [data.like(data.rows._replace(column=None)) for _ in names]
     # An unknown call's results: parts, if their names say so, and otherwise perhaps just columns.
     parts: list[Value] = []

@@ -6,7 +6,7 @@ from pytest_splitaudit.library.table import MODEL, ROWS
 from pytest_splitaudit.rules.events import BestScore, Select
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.names import role_of
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Origin
+from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Order, Origin, Size
 from pytest_splitaudit.static.interpreter.columns import member
 from pytest_splitaudit.static.interpreter.conversion import as_data, digest, is_dataset
 from pytest_splitaudit.static.interpreter.functions import call_function
@@ -19,10 +19,12 @@ from pytest_splitaudit.static.interpreter.values import (
     Class,
     Constant,
     Data,
+    Dictionary,
     Either,
     Estimator,
     Function,
     Instance,
+    Items,
     Library,
     Method,
     Module,
@@ -44,7 +46,8 @@ def _attribute(m: Machine, node: nodes.Attribute) -> Value:
 
 @reads_attribute(Value)
 def _of_anything(m: Machine, owner: Value, name: str, node: nodes.Expression) -> Value:
-    return m.unknown()
+    is_method = name in ("get", "__getitem__", "append") and isinstance(owner, Dictionary | Items)
+    return Method(owner, name) if is_method else m.unknown()
 
 
 @reads_attribute(Library)
@@ -138,7 +141,11 @@ def _of_data(m: Machine, data: Data, name: str, node: nodes.Expression) -> Value
     if name == "dataset" and data.form != "opaque":
         return _dataset_of(data, place)
     if name == "T":
-        return data.like(form="element")  # its statistics now run along each row
+        turned = data.like(rows._replace(size=Size(), order=Order(), columns=Columns()))
+        if data.form in ("table", "filler") or data.turned:
+            # Until it gets a name of its own, its statistics are taken to run along each row.
+            turned.form, turned.turned = "table" if data.turned else "element", not data.turned
+        return turned
     if name in SAME_ROWS and (name != "data" or data.form != "opaque"):
         same = data.like()
         same.frame, same.view_of = False, data.view_of
@@ -186,10 +193,7 @@ def _best_of(m: Machine, search: Estimator, choice: Select, name: str, place: Pl
 
 def learned_by(m: Machine, model: Value, name: str) -> Data:
     """A fitted attribute, such as `scaler.mean_` or `forest.feature_importances_`."""
-    marks: list[Mark] = [
-        Lesson(each.place, each.step, each.strands, each.topic, each.columns)
-        for each in model.lessons
-    ]
+    marks: list[Mark] = list(model.lessons)
     for fit in model.fits[-1:]:
         if name in RELEVANCE or not name.endswith("_"):
             marks.append(

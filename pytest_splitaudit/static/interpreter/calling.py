@@ -2,8 +2,14 @@
 
 import re
 
+from pytest_splitaudit.rules.rows import Lesson
 from pytest_splitaudit.static.interpreter.arguments import Call
-from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows, opaque_result
+from pytest_splitaudit.static.interpreter.conversion import (
+    as_data,
+    digest,
+    holds_rows,
+    opaque_result,
+)
 from pytest_splitaudit.static.interpreter.functions import call_function
 from pytest_splitaudit.static.interpreter.joins import each_option
 from pytest_splitaudit.static.interpreter.machine import Machine, calls, evaluates
@@ -30,6 +36,7 @@ from pytest_splitaudit.static.syntax import nodes
 _NAMES_A_MODEL = re.compile(
     r"model|net(work)?$|^net|clf|classifier|regressor|^module$", re.IGNORECASE
 )
+_NAMES_A_DRAWING = re.compile(r"lim$|ticks$|lines?$|^(plot|axis|text|annotate|scatter|bar)$")
 _NAMES_A_METRIC = re.compile(
     r"loss|crit|metric|score|acc|error|auc|f1|mse|mae|compute|eval", re.IGNORECASE
 )
@@ -41,6 +48,8 @@ def _call(m: Machine, node: nodes.Call) -> Value:
     is_method = type(function) is nodes.Attribute
     callee = m.evaluate(function.owner if isinstance(function, nodes.Attribute) else function)
     call = Call(m.code, node, [], {})
+    draws = bool(_NAMES_A_DRAWING.search(nodes.spelling(function)))
+    m.drawing += draws
     for argument in node.arguments:
         value, keyword = m.evaluate(argument.value), argument.keyword
         if not keyword:
@@ -50,6 +59,7 @@ def _call(m: Machine, node: nodes.Call) -> Value:
         else:
             _spread(call, keyword, value)
     m.steps += 1
+    m.drawing -= draws
     return (
         m.call_method(callee, nodes.spelling(function), call) if is_method else m.call(callee, call)
     )
@@ -118,8 +128,8 @@ def _call_estimator(m: Machine, callee: Estimator, call: Call) -> Value:
         return metric(m, call.values, call.place)
     if kind == "transformer":
         return m.call_method(callee, "transform", call)
-    if kind == "layer" or not call.values:
-        return m.unknown()
+    if kind == "layer" or not call.values:  # a layer passes on what the layers before it learned
+        return digest(m, [mark for mark in marks_in(call.first) if isinstance(mark, Lesson)])
     return _call_network(m, callee, callee.entry.name, call)
 
 

@@ -37,10 +37,13 @@ def member(m: Machine, data: Data, name: str, place: Place) -> Data:
     if role and all(word in PART_WORDS or role_of(word) for word in words_of(name)):
         part: Data = m.once((data.rows.strands[0].source, name), lambda: m.named(role, name, place))
         return part.like()
+    if data.form == "opaque" and not data.frame and data.rows.column:  # `bundle["iris"].target`
+        data = data.like(data.rows._replace(column=None, marks=lasting(data.rows)))
+        data.key = data.rows.strands[0].source, data.rows.strands[0].keys
     column = read_column(data, name, place)
     column.key = m.symbol(data.key, name)
     if data.form == "opaque" and not data.frame:
-        column.rows = narrowed(column.rows, Cut("key", ("member", name), None, place))
+        column.rows = narrowed(column.rows, Cut("key", name, "member", place))
     return column
 
 
@@ -48,7 +51,7 @@ def _about(rows: Rows, name: str) -> dict[str | None, tuple[Mark, ...]]:
     """Taking one column of a table of correlations or of group means says what they are about."""
     return {
         column: tuple(
-            Lesson(m.place, m.step, m.strands, m.topic, frozenset([name]))
+            m.changed(columns=frozenset([name]))
             if isinstance(m, Lesson) and "*" in m.columns and not m.applied
             else m
             for m in marks

@@ -125,6 +125,8 @@ def _list_as_data(m: Machine, items: Items, place: Place, depth: int) -> Data:
         return side_by_side(parts, place)
     else:
         literal = _gathered(parts, size)
+        if 0 < parts[0].turns[0] < items.born and parts[0].form == "element":  # parts of one row
+            literal.form, literal.turns = "element", parts[0].turns
     if items.runs and len(set(items.runs)) > 1:
         why = Related(place, "one class after another")
         literal.rows = literal.rows._replace(order=Order("sorted", why=why))
@@ -158,7 +160,7 @@ def _columns_as_data(m: Machine, table: Dictionary, place: Place, depth: int) ->
     data = side_by_side(list(columns.values()), place)
     named = {name: column for name, column in columns.items() if isinstance(name, str)}
     if data.is_digest or len(named) < len(columns):
-        return data
+        return data.like(data.rows._replace(columns=Columns(), marks=lasting(data.rows)))
     rows = data.rows._replace(
         marks={name: flat(column.rows) for name, column in named.items()},
         columns=Columns(frozenset(named), place=place),
@@ -213,7 +215,12 @@ def side_by_side(parts: Sequence[Data], place: Place) -> Data:
     for part in parts:
         if part is not main:
             own = {part.rows.column: flat(part.rows)} if part.rows.column else part.rows.marks
-            marks = merged(marks, {column: applied(group, place) for column, group in own.items()})
+            marks = merged(
+                marks,
+                own
+                if main.is_digest
+                else {column: applied(group, place) for column, group in own.items()},
+            )
     if main.rows.column and not main.is_digest:
         marks = {**marks, None: (), main.rows.column: flat(main.rows)}
     named = {
@@ -256,6 +263,9 @@ def combine(
     result = main.like(main.rows.with_marks(*added))
     if len(operands) > 1:
         result.fixed = {}
+        if len({each.rows.column for each in operands} - {None}) > 1 and not topic:
+            result.rows = result.rows._replace(marks=as_whole(flat(result.rows)))
+            result.rows = result.rows._replace(column=f"{main.rows.column} and others")
     return result
 
 
@@ -278,7 +288,7 @@ def opaque_result(m: Machine, values: Sequence[Value], place: Place) -> Data:
     if main.form == "element":
         row = Data(rows, "element")
         turns = [value.loop.serial for value in values if isinstance(value, Number) and value.loop]
-        row.turn = max([*turns, *(each.turn for each in given)])
+        row.turns = main.turns[0], max([*turns, *(each.turns[1] for each in given)])
         return row
     result = Data(rows, "opaque")
     order = rows.order if rows.order.kind in ("shuffled", "time") else Order()

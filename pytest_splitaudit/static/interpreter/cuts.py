@@ -59,7 +59,7 @@ def shuffled(m: Machine, data: Data, drawn: Draw, place: Place) -> Data:
 
 def reordered(data: Data, order: Order) -> Data:
     result = data.like(data.rows._replace(order=order), "table" if data.form == "filler" else None)
-    result.blocks = ()
+    result.blocks, result.reindexed = (), None
     return result
 
 
@@ -89,7 +89,7 @@ def keep(m: Machine, data: Data, cut: Cut, size: Size) -> Data:
     rows = narrowed(data.rows, cut)._replace(size=m.shapes.size(cut.place, size))
     m.cut_rows[cut] = data.rows, rows
     result = data.like(rows, "table" if data.form == "filler" else None)
-    result.blocks = ()
+    result.blocks, result.reindexed = (), None
     # Of stacked tables, a cut that is not random may keep just one.
     cut.may_miss = cut.kind != "random" and len({strand.source for strand in rows.strands}) > 1
     cut.in_loop = bool(m.loops) or m.unrolled > 1

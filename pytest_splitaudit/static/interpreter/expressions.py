@@ -17,6 +17,7 @@ from pytest_splitaudit.static.interpreter.marks import results_in
 from pytest_splitaudit.static.interpreter.naming import name_value
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, length_of
 from pytest_splitaudit.static.interpreter.operators import negate, operate, truth
+from pytest_splitaudit.static.interpreter.scoring import note_top_pick
 from pytest_splitaudit.static.interpreter.values import (
     GAP,
     Constant,
@@ -138,6 +139,7 @@ def _subscript(m: Machine, node: nodes.Subscript) -> Value:
 def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Value:
     if isinstance(owner, Either):
         return each_option(m, owner, lambda option: subscript(m, option, key, node))
+    note_top_pick(m, owner.data if isinstance(owner, View) else owner, key, m.place(node))
     if isinstance(owner, Dictionary):
         return look_up(m, owner, key)
     if (

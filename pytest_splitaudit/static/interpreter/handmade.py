@@ -116,7 +116,11 @@ def _emit_by_hand(
     split.scheme = (
         "random" if cut.kind == "random" else "blocks" if cut.kind == "position" else "unknown"
     )
-    split.seeded, split.target = not cut.unseeded, fit.target if fit else None
+    split.seeded = not cut.unseeded
+    # The target is cut by a slice of its own, and its order before that is what counts.
+    for twin in fit.target.strands[0].cuts if fit and fit.target else ():
+        if twin.part == cuts[0].part and twin in m.cut_rows:
+            split.target = m.cut_rows[twin][0]
     if (
         isinstance(cut.part, Span)
         and cut.part.start.share is not None

@@ -3,6 +3,7 @@
 import re
 
 from pytest_splitaudit.rules.findings import Place, Related
+from pytest_splitaudit.rules.names import role_of
 from pytest_splitaudit.rules.provenance import END, START, Cut, Flaw, Span
 from pytest_splitaudit.rules.rows import Lag, Lesson, Order, Origin, Size
 from pytest_splitaudit.static.interpreter import cuts
@@ -23,6 +24,7 @@ from pytest_splitaudit.static.interpreter.marks import (
 )
 from pytest_splitaudit.static.interpreter.numbers import count_in, edge_at, length_key
 from pytest_splitaudit.static.interpreter.values import (
+    Block,
     Constant,
     Data,
     Items,
@@ -44,6 +46,8 @@ def index(
     name = constant(key)
     if isinstance(name, str) and not rows_first:
         return member(m, data, name, place)
+    if isinstance(name, str) and data.blocks and (role := role_of(name)):  # concat(keys=[...])
+        return _blocks_of(data, data.blocks[:1] if role == "train" else data.blocks[-1:])
     if data.is_digest:
         return combine(m, [data, key if isinstance(key, Data) and key.is_digest else None], place)
     if isinstance(key, Items) and key.is_tuple and key.exact and key.items:
@@ -126,7 +130,8 @@ def pick_rows(m: Machine, data: Data, key: Value, place: Place) -> Data:
 
 def element_of(data: Data, turn: int = 0) -> Data:
     row = data.like(data.rows._replace(size=Size()), data.form if data.is_digest else "element")
-    row.turn, row.frame = max(turn, data.turn), data.frame and not data.rows.column
+    outer, inner = data.turns if data.form == "element" else (0, 0)
+    row.turns, row.frame = (outer or turn, max(turn, inner)), data.frame and not data.rows.column
     return row
 
 
@@ -141,7 +146,7 @@ def _one_row(m: Machine, data: Data, key: Value, place: Place) -> Data:
         return item
     row = element_of(_over_loop(m, data, key, place), turn)
     row.rows = row.rows._replace(marks=without(row.rows.marks, Origin))
-    if isinstance(key, Constant):
+    if key.key != key.born:  # anything but a loop's own counter
         row.rows = narrowed(row.rows, Cut("key", ("item", key.key), None, place))
     return row
 
@@ -181,7 +186,8 @@ def _slice(m: Machine, data: Data, key: Slice, place: Place) -> Data:
         and key.stop.slides
     ):
         window = _one_row(m, data, key.start, place)
-        return window.like(window.rows.with_marks(Lag(place, "the sliding window")))
+        rows = narrowed(window.rows, Cut("key", ("item", "window"), None, place))
+        return window.like(rows.with_marks(Lag(place, "the sliding window")))
     step = constant(key.step, 0) if key.step else 1
     if step != 1:
         if step == -1 and key.start is None and key.stop is None:
@@ -240,7 +246,10 @@ def _unstack(m: Machine, data: Data, key: Slice) -> Data | None:
     if constant(key.stop, 1000) in range(-1, 50) and not at_seam:
         return None
     is_head = key.start is None or constant(key.start) == 0
-    kept = blocks[:1] if is_head else blocks[1:]
+    return _blocks_of(data, blocks[:1] if is_head else blocks[1:])
+
+
+def _blocks_of(data: Data, kept: tuple[Block, ...]) -> Data:
     strands = tuple(strand for block in kept for strand in block.strands)
     size = kept[0].size if len(kept) == 1 else Size()
     result = data.like(data.rows._replace(strands=strands, size=size, label=None))
@@ -275,7 +284,7 @@ def keep_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:
     added, picked = cuts.cuts_added(positions.rows, data.rows), positions.rows
     arranged = positions.form == "positions" and picked.order.kind != "unknown"
     if positions.form == "element":
-        row = element_of(data, positions.turn)
+        row = element_of(data, positions.turns[1])
         order = picked.order if picked.order.kind == "shuffled" else row.rows.order
         return row.like(
             narrowed(row.rows, *added)._replace(order=order, marks=without(row.rows.marks, Origin))

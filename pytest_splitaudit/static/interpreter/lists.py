@@ -9,6 +9,7 @@ from pytest_splitaudit.static.interpreter.conversion import as_data, digest, nar
 from pytest_splitaudit.static.interpreter.cuts import filter_cut
 from pytest_splitaudit.static.interpreter.joins import MOST_ITEMS
 from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.marks import without_row_lessons
 from pytest_splitaudit.static.interpreter.numbers import count_in
 from pytest_splitaudit.static.interpreter.stacks import stack
 from pytest_splitaudit.static.interpreter.values import Constant, Data, Items, Loop, Number, Value
@@ -60,7 +61,8 @@ def _collected(m: Machine, items: Items, row: Data, loops: list[Loop], place: Pl
     )
     # An inner loop that only counts, around a row of the outer one, makes variants of that row.
     inner = loops[-1]
-    variants = len(loops) > 1 and inner.bounds is not None and 0 < row.turn < inner.serial
+    variants = inner.bounds is not None and loops[0].serial <= row.turns[1] < inner.serial
+    rows = rows._replace(marks=without_row_lessons(rows.marks))
     m.heap.set(items, appended=(*items.appended[-MOST_ITEMS:], (which, m.guards)))
     if (twice or variants) and not rows.has(Lag):
         rows = rows.with_marks(

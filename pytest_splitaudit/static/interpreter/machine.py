@@ -124,7 +124,7 @@ class Machine:
         self.times_called: dict[str, int] = {}
         self.facts: set[str] = set()
         self.pipelines_running: set[int] = set()
-        self.borrowed: set[Event] = set()
+        self.drawing = 0  # inside the arguments of this many calls that draw
         self.date_columns: set[str] = set()
         self.splitters: list[Estimator] = []
         self.labelled: list[tuple[Frame, Data, Rows]] = []

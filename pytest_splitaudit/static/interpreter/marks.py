@@ -35,6 +35,12 @@ class Chosen(Mark):
         self.place, self.choice = choice.place, choice
 
 
+class Ranked(Mark):
+    """Sorted by score, so that taking the first or the last is a choice."""
+
+    __slots__ = ()
+
+
 def unique(marks: Iterable[Mark]) -> tuple[Mark, ...]:
     return tuple(dict.fromkeys(marks))[-MOST_MARKS:]
 
@@ -106,15 +112,16 @@ def selections_in(value: Value | None) -> list[Mark]:
 def applied(marks: Iterable[Mark], place: Place, topic: str | None = None) -> tuple[Mark, ...]:
     """The marks as they are once a statistic has gone into rows at `place`."""
     return tuple(
-        Lesson(
-            m.place,
-            m.step,
-            m.strands,
-            topic if topic and m.topic == "scaler" else m.topic,
-            m.columns,
-            place,
-        )
+        m.changed(applied=place, topic=topic if topic and m.topic == "scaler" else m.topic)
         if isinstance(m, Lesson) and m.applied is None
         else m
         for m in marks
     )
+
+
+def without_row_lessons(marks: Marks) -> Marks:
+    """Once items are gathered as rows, what a step learned from each by itself is no leak."""
+    return {
+        column: tuple(m for m in group if not (isinstance(m, Lesson) and m.from_one_item))
+        for column, group in marks.items()
+    }

@@ -12,6 +12,7 @@ from pytest_splitaudit.static.interpreter.conversion import as_data, combine, ho
 from pytest_splitaudit.static.interpreter.functions import call_function
 from pytest_splitaudit.static.interpreter.joins import each_option
 from pytest_splitaudit.static.interpreter.machine import Machine, calls_method
+from pytest_splitaudit.static.interpreter.marks import Ranked
 from pytest_splitaudit.static.interpreter.values import (
     GAP,
     NONE,
@@ -62,6 +63,8 @@ def on_data(m: Machine, data: Data, name: str, call: Call) -> Value:
     if on_model and not data.is_digest and _acts_as_model(data, name, call, on_rows is not None):
         return m.apply(call.to(on_model, data))
     if data.is_digest and not (on_rows and on_rows.effect in ACTS_ON_DIGESTS):
+        if name in ("sort_values", "sort", "nlargest", "nsmallest", "argsort"):
+            data = data.like(data.rows.with_marks(Ranked(call.place)))
         return combine(
             m,
             [data, *(each for each in call.values if isinstance(each, Data) and each.is_digest)],

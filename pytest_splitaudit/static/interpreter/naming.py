@@ -18,6 +18,8 @@ def name_value(m: Machine, value: Value, name: object, node: Spanned, since: int
         m.heap.set(value, data=name_value(m, value.data, name, node, since))
     if not isinstance(value, Data) or value.is_digest or value.form == "filler":
         return value
+    if value.turned:
+        m.heap.set(value, turned=False, form="table")
     rows, role, place = value.rows, role_of(name), m.place(node)
     label = rows.label
     if role and not _only_passes_through(m, rows):

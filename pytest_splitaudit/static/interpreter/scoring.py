@@ -9,12 +9,13 @@ from pytest_splitaudit.static.interpreter.conversion import digest
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
     Predicted,
+    Ranked,
     Scored,
     as_whole,
     marks_in,
     results_in,
 )
-from pytest_splitaudit.static.interpreter.values import Data, Value
+from pytest_splitaudit.static.interpreter.values import Data, Items, Value, constant
 
 MOST_FITS = 12
 
@@ -106,6 +107,8 @@ def choose(
     m: Machine, scores: Sequence[Scored], place: Place, step: str, candidates: int | None = None
 ) -> Select | None:
     """Records that these scores decide something."""
+    if m.drawing:  # the lowest score may well set the limit of an axis
+        return None
     sites = tuple(mark.event.site for mark in scores)
     choice = None
     by_rows = {
@@ -132,3 +135,13 @@ def apply_gradients(m: Machine, place: Place) -> None:
     pending, m.gradients = m.gradients, []
     for model, rows in pending:
         train(m, model, rows, None, place, "the training loop", incremental=True)
+
+
+def note_top_pick(m: Machine, ranking: Value, key: Value, place: Place) -> None:
+    is_ranked = (
+        ranking.ranked
+        if isinstance(ranking, Items)
+        else isinstance(ranking, Data) and ranking.rows.has(Ranked)
+    )
+    if is_ranked and constant(key) in (0, -1):
+        choose(m, comparable_scores(ranking), place, "taking the best score")

@@ -69,7 +69,16 @@ def _order(pieces: Sequence[Data], place: Place) -> Order:
     orders = [piece.rows.order for piece in pieces]
     if len(pieces) == 1 or all(order.kind == "time" for order in orders):
         return orders[0]._replace(kind="unknown") if orders[0].kind == "sorted" else orders[0]
-    one_source = len({strand.source for piece in pieces for strand in piece.rows.strands}) == 1
+    one_source = (
+        len(
+            {
+                strand.source.place or strand.source
+                for piece in pieces
+                for strand in piece.rows.strands
+            }
+        )
+        == 1
+    )
     fair = all(
         cut.kind in ("random", "key") for piece in pieces for cut in piece.rows.strands[0].cuts[-1:]
     )

@@ -92,10 +92,11 @@ class Data(Value):
     stream = False  # a tf.data pipeline
     batched = False
     polars = False
+    turned = False  # transposed
     fixed: Mapping[str | None, Hashable] = EMPTY  # columns that hold one value throughout
     blocks: tuple[Block, ...] = ()
     reindexed: Place | None = None
-    turn = 0  # for a row, the innermost loop that picks it
+    turns = (0, 0)  # for a row, the outermost and the innermost loop that pick it
     target: "Data | None" = None  # the labels that a wrapper holds
     # These describe this very object, and do not pass to what is derived from it.
     test: Guard | None = None  # what a comparison asks
@@ -118,10 +119,11 @@ class Data(Value):
             "stream",
             "batched",
             "polars",
+            "turned",
             "fixed",
             "blocks",
             "reindexed",
-            "turn",
+            "turns",
             "target",
         ):
             if name in own:
@@ -140,6 +142,7 @@ class Items(Value):
     length: int | None = None
     runs: tuple[Hashable, ...] | None = ()  # the labels, while it is built from runs of one label
     splitter: Value | None = None  # if these are its folds
+    ranked = False  # it has been sorted
     filled_in = 0  # the loop that made the last run
     appended: tuple[tuple[Hashable, Guards], ...] = ()  # which rows, on which branches
     data: Data | None = None  # the same list seen as rows, once something has needed that

@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from static.marked import check, samples
+
+
+@pytest.mark.parametrize("sample", samples(), ids=lambda sample: sample.title)
+def test_reports_the_marked_lines_and_no_others(sample, tmp_path):
+    found = [
+        (os.path.relpath(each.place.path, tmp_path), each.place.line, each.code, each.level)
+        for each in check(tmp_path, sample.files)
+    ]
+    levels = {mark[:3]: mark[3] for mark in sample.expected}
+    shown = [
+        (*each[:3], each[3] if levels.get(each[:3]) else None)
+        for each in found
+        if each[3] != "note" or levels.get(each[:3]) == "note"
+    ]
+    assert sorted(shown, key=str) == sorted(sample.expected, key=str)
