@@ -1,11 +1,12 @@
 """Python's own functions."""
 
 from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.provenance import Cut
 from pytest_splitaudit.rules.rows import Order
 from pytest_splitaudit.static.effects.statistics import lesson_from
 from pytest_splitaudit.static.interpreter import lists
 from pytest_splitaudit.static.interpreter.arguments import Call
-from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
+from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
 from pytest_splitaudit.static.interpreter.indexing import element_of
 from pytest_splitaudit.static.interpreter.loops import known_turns, repeat
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
@@ -98,7 +99,11 @@ def next_(m: Machine, call: Call) -> Value:
     turns = known_turns(m, call.first or NONE)
     if isinstance(call.first, Items) and call.first.splitter:
         _only_first_fold(m)
-    return turns[0] if turns else element_of(as_data(m, call.first, call.place))
+    if turns:
+        return turns[0]
+    row = element_of(as_data(m, call.first, call.place))
+    row.rows = narrowed(row.rows, Cut("opaque", row.born, None, call.place))  # never the same twice
+    return row
 
 
 def _only_first_fold(m: Machine) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from pytest_splitaudit.rules.events import Fit, Predict, Score, Split
 from pytest_splitaudit.rules.provenance import Cut, Overlap, Span, Strand, overlap, own_cuts
 from pytest_splitaudit.rules.rows import Rows
-from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.machine import Frame, Machine
 
 MOST_NAMED = 40
 
@@ -39,11 +39,13 @@ def _pairs(m: Machine) -> Iterator[tuple[Rows, Rows, Fit | None]]:
         if isinstance(event, Predict) and event.fits and not _is_named(event.rows, "train"):
             if event in scored or event.rows.label:
                 yield event.fits[-1].features, event.rows, event.fits[-1]
-    named = {(rows.strands, _is_named(rows, "train")): rows for _, _, rows in m.labelled}
-    trains = [rows for (_, is_train), rows in named.items() if is_train][:MOST_NAMED]
-    for held_out in [rows for (_, is_train), rows in named.items() if not is_train][:MOST_NAMED]:
-        for train in trains:
-            yield train, held_out, None
+    by_frame: dict[Frame, dict[object, Rows]] = {}
+    for frame, _, rows in m.labelled:
+        by_frame.setdefault(frame, {})[rows.strands, _is_named(rows, "train")] = rows
+    for named in by_frame.values():
+        trains = [rows for rows in named.values() if _is_named(rows, "train")][:MOST_NAMED]
+        others = [rows for rows in named.values() if not _is_named(rows, "train")][:MOST_NAMED]
+        yield from ((train, held_out, None) for held_out in others for train in trains)
 
 
 def _is_named(rows: Rows, role: str) -> bool:

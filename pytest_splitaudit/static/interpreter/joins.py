@@ -197,13 +197,18 @@ def join_rows(options: Options[Rows]) -> Rows:
 
 
 def distinct_strands(strands: Sequence[Strand]) -> tuple[Strand, ...]:
-    """The same rows on several branches become one strand, under the guards that all share."""
-    found: dict[object, Strand] = {}
+    """The same rows on both sides of a branch become one strand, free of that branch's guard."""
+    found: list[Strand] = []
     for strand in strands:
-        key = strand.source, strand.keys
-        twin = found.get(key)
-        found[key] = twin._replace(guards=twin.guards & strand.guards) if twin else strand
-    return tuple(found.values())[:MOST_STRANDS]
+        for at, twin in enumerate(found):
+            if twin.source is strand.source and twin.keys == strand.keys:
+                apart = {guard[:2] for guard in twin.guards ^ strand.guards}
+                if len(apart) <= 1 or twin.guards <= strand.guards or strand.guards <= twin.guards:
+                    found[at] = twin._replace(guards=twin.guards & strand.guards)
+                    break
+        else:
+            found.append(strand)
+    return tuple(found[:MOST_STRANDS])
 
 
 def _join_sizes(a: Size, b: Size) -> Size:
