@@ -3,6 +3,6 @@
   description: Finds risky train/test splits and data leaks in scripts and notebooks.
   entry: splitaudit check --only-discovered
   language: python
-  files: \.(py|ipynb)$
+  files: (?i)\.(py|ipynb)$
   # One process reads the project once, and uses every core itself.
   require_serial: true

@@ -6,7 +6,7 @@ from difflib import unified_diff
 
 from pytest_splitaudit.report.escaping import printable
 from pytest_splitaudit.report.words import shown_path
-from pytest_splitaudit.source.documents import cells_of
+from pytest_splitaudit.source.documents import cells_of, is_notebook
 
 from .planning import Change
 
@@ -16,7 +16,7 @@ _ACTED_ON = re.compile(r"[^\t\f\r\n\udc80-\udcff]+|\r(?!\n)")
 def diff_of(change: Change) -> bytes:
     """Bytes, so that a patch keeps the script's encoding and line ends."""
     name = printable(shown_path(change.path))
-    if change.path.endswith(".ipynb"):
+    if is_notebook(change.path):
         cells = (cells_of(change.path, content) for content in (change.before, change.after))
         pairs = [
             (f"{name}:cell {before.number}", before.text + "\n", after.text + "\n")

@@ -28,7 +28,11 @@ class _Line(NamedTuple):
 
 
 def move_behind(
-    fit: CallSite, split: CallSite, code: Code, new_names: Iterator[str], is_imported: Callable[[str], bool]
+    fit: CallSite,
+    split: CallSite,
+    code: Code,
+    new_names: Iterator[str],
+    is_imported: Callable[[str], bool],
 ) -> Iterator[Edit]:
     step, _ = fit_transform_parts(fit)
     rows, *labels = (argument.value for argument in fit.positional)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pytest_splitaudit.errors import UsageError
-from pytest_splitaudit.source.documents import SUFFIXES
+from pytest_splitaudit.source.documents import is_code
 
 from .config import Config, load_config
 from .paths import is_within, relative
@@ -44,7 +44,7 @@ def discover(paths: Sequence[str], *, default: str, only_discovered: bool = Fals
     for path, spelling in zip(named, paths, strict=True):
         if not os.path.lexists(path):
             raise UsageError(f"{spelling}: no such file or folder")
-    usable = [path for path in named if path.endswith(SUFFIXES) or os.path.isdir(path)]
+    usable = [path for path in named if is_code(path) or os.path.isdir(path)]
     if named and not usable and not only_discovered:
         raise UsageError(f"{paths[0]} is not a .py file, an .ipynb file or a folder")
 

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from typing import NamedTuple
 
-from pytest_splitaudit.source.documents import SUFFIXES
+from pytest_splitaudit.source.documents import is_code
 
 from .config import Config
 from .paths import is_within, relative, upwards
@@ -70,14 +70,14 @@ def walk(start: str, config: Config, most_entries: float = float("inf")) -> List
 
 def _is_source(entry: os.DirEntry[str], root: str) -> bool:
     # macOS keeps a file's metadata in "._name", and Emacs locks one with ".#name".
-    if not entry.name.endswith(SUFFIXES) or entry.name.startswith(("._", ".#")):
+    if not is_code(entry.name) or entry.name.startswith(("._", ".#")):
         return False
     if not entry.is_symlink():
         return entry.is_file()
     if not os.path.exists(entry.path):
         return True  # to be reported as unreadable
     target = os.path.realpath(entry.path)
-    is_listed_anyway = target.endswith(SUFFIXES) and is_within(target, os.path.realpath(root))
+    is_listed_anyway = is_code(target) and is_within(target, os.path.realpath(root))
     return entry.is_file() and not is_listed_anyway
 
 

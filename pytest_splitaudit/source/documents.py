@@ -4,7 +4,6 @@ import json
 from importlib.util import decode_source
 from typing import Any, NamedTuple
 
-SUFFIXES = (".py", ".ipynb")
 LONGEST_OUTPUT = 20_000
 
 
@@ -22,6 +21,14 @@ class Cell(NamedTuple):
     output: str = ""  # the plain text that the notebook saved under it
 
 
+def is_notebook(path: str) -> bool:
+    return path[-6:].lower() == ".ipynb"
+
+
+def is_code(path: str) -> bool:
+    return path[-3:].lower() == ".py" or is_notebook(path)
+
+
 def read_cells(path: str) -> list[Cell]:
     return cells_of(path, read_bytes(path))
 
@@ -35,7 +42,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def cells_of(path: str, content: bytes) -> list[Cell]:
-    if path.endswith(".ipynb"):
+    if is_notebook(path):
         return _notebook_cells(content)
     if b"\0" in content:
         raise Unreadable("it holds NUL bytes, so it is binary or saved as UTF-16")

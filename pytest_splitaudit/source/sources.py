@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from pytest_splitaudit.rules.findings import Place
 
-from .documents import SUFFIXES, Unreadable, read_cells
+from .documents import Unreadable, is_code, read_cells
 from .lines import LogicalLine, logical_lines
 
 
@@ -39,7 +39,7 @@ class Sources:
         """Empty for a data file or an unreadable one: its findings go without source text."""
         if path not in self._files:
             try:
-                cells = read_cells(path) if path.endswith(SUFFIXES) else []
+                cells = read_cells(path) if is_code(path) else []
             except Unreadable:
                 cells = []
             self._files[path] = {cell.number: Text(cell.text) for cell in cells}

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .documents import Unreadable, cells_of
+from .documents import Unreadable, cells_of, is_notebook
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _ONE_CHARACTER = re.compile(
@@ -129,7 +129,7 @@ class _NotebookSpelling(Spelling):
 
 
 def spelling_of(path: str, content: bytes) -> Spelling:
-    if path.endswith(".ipynb"):
+    if is_notebook(path):
         return _NotebookSpelling(path, content)
     cells_of(path, content)  # raises Unreadable, where detect_encoding would raise otherwise
     return Spelling(path, content, tokenize.detect_encoding(io.BytesIO(content).readline)[0])
