@@ -54,7 +54,7 @@ class Report:
                 is_silenced = comments.silence(finding)
                 if not config.reports(finding.code, finding.place.path):
                     continue
-                self.ignored += is_silenced
+                self.ignored += is_silenced and finding.code != "SA002"
                 if not is_silenced:
                     level = config.levels.get(finding.code, finding.level)
                     kept.append(comments.with_mistakes(finding._replace(level=level)))
