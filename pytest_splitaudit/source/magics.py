@@ -7,7 +7,9 @@ from .lines import MAGIC, logical_lines
 _ANY_MAGIC = re.compile(f"^{MAGIC}", re.MULTILINE)
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\n)*[ \t]*%%(\w+)")
 _RUNS_ITS_BODY = {"time", "timeit", "capture", "prun", "memit", "px", "debug", "python", "python3"}
-_TIMED_STATEMENT = re.compile(r"%(?:time|timeit|prun|memit)(?: +-[a-z] ?\d*)* +(?=[\w(\[])")
+_TIMED_STATEMENT = re.compile(
+    r"%(?:time|timeit|prun|memit)(?: +-[a-z] ?\d*)* +(?!for |while |if |with )(?=[\w(\[])"
+)
 _ASSIGNED_TO = re.compile(r"[\w., \t]+=")
 
 
