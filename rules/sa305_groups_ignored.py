@@ -60,7 +60,8 @@ def check(run: Run) -> Iterator[Finding]:
 def _verdict(run: Run, split: Split) -> tuple[Level, str] | None:
     if split.shared_groups:
         column, count = split.shared_groups
-        return "error", f"{count:,} values of the group column `{column}` are on both sides"
+        values, are = ("value", "is") if count == 1 else ("values", "are")
+        return "error", f"{count:,} {values} of the group column `{column}` {are} on both sides"
     if split.scheme not in ("random", "blocks", "classes"):
         return None
     if split.groups_at:
