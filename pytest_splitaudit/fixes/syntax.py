@@ -44,7 +44,7 @@ class CallSite:
         self._ranges = wrapper.resolve(PositionProvider)
         end = text.offset(logical, place.end_line, place.end_column)
         calls = (node for node in self._ranges if isinstance(node, cst.Call))
-        call = next((call for call in calls if self.span(call)[1] == end), None)
+        call = next((call for call in calls if end in self._ends(call)), None)
         if call is None:
             raise Declined("it is not written as one call")
         if any(argument.star for argument in call.args):
@@ -59,6 +59,10 @@ class CallSite:
             self._line_starts[where.start.line - 1] + where.start.column,
             self._line_starts[where.end.line - 1] + where.end.column,
         )
+
+    def _ends(self, call: cst.Call) -> list[int]:
+        """A place may take in the parentheses around a call."""
+        return [self.span(node)[1] for node in (call, *call.rpar)]
 
     def source(self, node: cst.CSTNode) -> str:
         return self.text[slice(*self.span(node))]

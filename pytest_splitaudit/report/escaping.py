@@ -6,3 +6,7 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def clipped(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 3] + "..."

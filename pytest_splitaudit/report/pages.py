@@ -6,7 +6,8 @@ from textwrap import fill
 
 from pytest_splitaudit.rules.catalogue import Rule, all_rules
 
-from .terminal import terminal_width, wants_colour
+from .terminal import wants_colour
+from .words import terminal_width
 
 _FENCED = re.compile(r"(^```.*?^```$)", re.MULTILINE | re.DOTALL)
 _REFERENCE_INTRODUCTION = """\

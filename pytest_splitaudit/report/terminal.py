@@ -1,7 +1,6 @@
 """The `text` and `concise` formats. Rich is imported only when there is colour to show."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 
@@ -11,13 +10,7 @@ from pytest_splitaudit.triage.pipeline import Report
 
 from .escaping import printable
 from .frames import Line, frame, heading
-from .words import closing_line, counted, remarks
-
-NARROWEST, WIDEST = 40, 120
-
-
-def terminal_width() -> int:
-    return max(NARROWEST, min(shutil.get_terminal_size().columns, WIDEST))
+from .words import closing_line, counted, remarks, terminal_width
 
 
 def wants_colour() -> bool:

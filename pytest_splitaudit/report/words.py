@@ -1,6 +1,7 @@
 """The wording that the formats share."""
 
 import os
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -8,9 +9,15 @@ from pytest_splitaudit.project.paths import is_within, relative
 from pytest_splitaudit.rules.findings import LEVELS, Finding, Place
 from pytest_splitaudit.triage.pipeline import Report
 
-from .escaping import printable
+from .escaping import clipped, printable
 
 MOST_LISTED = 10
+SHORTEST_EXCERPT = 12
+NARROWEST, WIDEST = 40, 120
+
+
+def terminal_width() -> int:
+    return max(NARROWEST, min(shutil.get_terminal_size().columns, WIDEST))
 
 
 def shown_path(path: str) -> str:
@@ -57,7 +64,9 @@ def remarks(report: Report, command: str = "") -> Iterator[str]:
         total = counted(sum(entry.repeats for entry in report.gone), "finding")
         yield f"Fixed since the baseline: {total}. To update it: {command}--write-baseline"
         for entry in report.gone[:MOST_LISTED]:
-            yield f"  {path_label(entry.path)}  {printable(f'{entry.code}  {entry.source}')}"
+            start = f"  {path_label(entry.path)}  {printable(entry.code)}  "
+            room = max(terminal_width() - len(start), SHORTEST_EXCERPT)
+            yield start + clipped(printable(entry.source), room)
         if len(report.gone) > MOST_LISTED:
             yield f"  and {len(report.gone) - MOST_LISTED:,} more: {command}--format json"
     if report.skipped:

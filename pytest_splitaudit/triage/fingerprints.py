@@ -4,10 +4,13 @@ Users' baselines store these fingerprints: changing them needs a new baseline ve
 """
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
+from itertools import zip_longest
 from typing import NamedTuple
 
+from pytest_splitaudit.report.escaping import clipped
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.source.lines import COMMENT, STRING
 from pytest_splitaudit.source.sources import Sources
@@ -23,6 +26,9 @@ _BLOCK_KEYWORDS = frozenset(
 ) | {"with"}
 # Formatters add and remove parentheses and commas, and change quotes, escapes and spaces.
 _STYLE = re.compile(r"""[(),'"\\\s]""")
+# Following one rule's advice adds these, which must not make another rule's finding new.
+_INCIDENTAL_KEYWORDS = ("random_state", "stratify")
+_DEPTH_CHANGE = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 LONGEST_EXCERPT = 80
 
 
@@ -39,7 +45,7 @@ def statement_at(place: Place, sources: Sources) -> Statement:
         everything = _TOKEN.finditer(text.text, logical.start, logical.end)
         code = [token for token in everything if token.lastgroup]
         tokens = _simple_statement(code, text.offset(logical, place.line, place.column))
-    essence = " ".join(filter(None, map(_essence, tokens)))
+    essence = " ".join(filter(None, map(_essence, _without_incidentals(tokens))))
     digest = sha256(essence.encode(errors="backslashreplace")).hexdigest()
     return Statement(digest[:16], _excerpt(tokens))
 
@@ -49,12 +55,25 @@ def _simple_statement(tokens: list[re.Match[str]], offset: int) -> list[re.Match
     start = depth = 0
     for index, token in enumerate(tokens):
         word = token[0]
-        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+        depth += _DEPTH_CHANGE.get(word, 0)
         if depth == 0 and (word == ";" or (word == ":" and tokens[start][0] in _BLOCK_KEYWORDS)):
             if token.end() > offset:
                 return tokens[start:index]
             start = index + 1
     return tokens[start:]
+
+
+def _without_incidentals(tokens: list[re.Match[str]]) -> Iterator[re.Match[str]]:
+    depth, skipping_at = 0, None
+    for token, following in zip_longest(tokens, tokens[1:]):
+        if depth == skipping_at and token[0] in (",", ")"):
+            skipping_at = None
+        is_keyword = depth and following and following[0] == "="
+        if skipping_at is None and is_keyword and token[0] in _INCIDENTAL_KEYWORDS:
+            skipping_at = depth
+        depth += _DEPTH_CHANGE.get(token[0], 0)
+        if skipping_at is None:
+            yield token
 
 
 def _essence(token: re.Match[str]) -> str:
@@ -69,5 +88,4 @@ def _excerpt(tokens: list[re.Match[str]]) -> str:
     for before, token in zip([None, *tokens], tokens, strict=False):
         is_apart = before and before.end() < token.start() and before[0] not in ("(", "[")
         pieces.append(" " + token[0] if is_apart and token[0] not in (")", "]") else token[0])
-    excerpt = " ".join("".join(pieces).split())
-    return excerpt if len(excerpt) <= LONGEST_EXCERPT else excerpt[: LONGEST_EXCERPT - 3] + "..."
+    return clipped(" ".join("".join(pieces).split()), LONGEST_EXCERPT)

@@ -56,6 +56,14 @@ def test_moved_and_reformatted_code_stays_accepted(legacy):
     assert document["findings"] == document["baseline_fixed"] == []
 
 
+def test_following_another_rules_advice_keeps_a_finding_accepted(legacy):
+    edited = SMALL.replace("stratify=y, random_state=0", "random_state=seeds(1, 2)[0]")
+    legacy.write("études/iris.ipynb", notebook(edited))
+    assert legacy.found() == []
+    legacy.write("études/iris.ipynb", notebook(edited.replace("0.2", "0.1")))
+    assert legacy.found() == ["études/iris.ipynb SA101"]
+
+
 def test_one_more_repeat_is_new(legacy):
     legacy.write("src/folds.py", UNSHUFFLED + 2 * "folds = KFold(n_splits=5)\n")
     assert [each["line"] for each in legacy.json()["findings"]] == [4]

@@ -92,6 +92,7 @@ def test_a_name_that_another_file_imports_stays(tmp_path):
     ("action", "marked", "expected"),
     [
         ("shuffle-folds", "«KFold()»", "KFold(shuffle=True, random_state=0)"),
+        ("stratify", "a = «(\nsplit(X, y)\n)»", "a = (\nsplit(X, y, stratify=y)\n)"),
         ("shuffle-folds", "«KFold(5,)»", "KFold(5, shuffle=True, random_state=0,)"),
         (
             "shuffle-folds",

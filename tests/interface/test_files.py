@@ -11,6 +11,7 @@ from interface.samples import NOTEBOOK_STYLES, SEEDED, UNSHUFFLED, notebook
 from pytest_splitaudit.source.documents import Unreadable, cells_of
 from pytest_splitaudit.source.lines import logical_lines
 from pytest_splitaudit.source.magics import as_python
+from pytest_splitaudit.static.interpreter import roots
 
 IMPORT = "from sklearn.model_selection import KFold\n"
 NEW_SYNTAX = """\
@@ -71,6 +72,29 @@ def test_empty_files_and_other_languages_are_quiet(project):
     assert project.found() == []
 
 
+@pytest.mark.parametrize(
+    ("content", "options", "is_counted"),
+    [
+        ("a;b\r\n" + "1,5;2\r\n" * 60, ", sep=';'", True),
+        ("a\tb\n" + "1\t2\n" * 60, ", sep='\\t'", True),
+        ("\ufeffa,b\n\n" + "1,2\n\n" * 60, "", True),
+        ("a,b\n" + '1,"two\nlines"\n' * 60, "", True),
+        ("Visits\na,b\n" + "1,2\n" * 60, ", skiprows=1", True),
+        ("Visits\na,b\n" + "1,2\n" * 60, "", False),
+    ],
+    ids=["semicolons", "tabs", "blank rows", "quoted newlines", "skipped title", "title"],
+)
+def test_a_data_file_gives_the_right_count_or_none(project, content, options, is_counted):
+    project.write("visits.csv", content)
+    project.write(
+        "a.py",
+        "import pandas as pd\nfrom sklearn.model_selection import train_test_split\n"
+        f"train, test = train_test_split(pd.read_csv('visits.csv'{options}), test_size=0.5)\n",
+    )
+    messages = [finding["message"] for finding in project.json()["findings"]]
+    assert ["30 of 60 rows" in message for message in messages] == [True] * is_counted
+
+
 BAD_FILES = {
     "python2.py": IMPORT + "print 'folds', KFold(5)\n",
     "binary.py": bytes(range(256)),
@@ -107,6 +131,18 @@ def test_a_file_that_cannot_be_read(project):
     os.symlink("nowhere.py", "link.py")
     project.write("zz.py", UNSHUFFLED)
     assert project.found() == ["link.py SA001", "zz.py SA301"]
+
+
+def test_an_internal_error_costs_only_its_file(project, monkeypatch):
+    run_file = roots.run_file
+
+    def faulty(reader, path, *others):
+        return 1 / 0 if path.endswith("a.py") else run_file(reader, path, *others)
+
+    monkeypatch.setattr(roots, "run_file", faulty)
+    project.write("a.py", UNSHUFFLED)
+    project.write("zz.py", UNSHUFFLED)
+    assert project.found() == ["a.py SA001", "zz.py SA301"]
 
 
 def test_a_broken_cell_costs_only_itself(project):
