@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from pytest_splitaudit.rules.findings import Finding, Related
 from pytest_splitaudit.rules.settings import Settings
 from pytest_splitaudit.tables import read_table
 from pytest_splitaudit.watch.data import cells
-from pytest_splitaudit.watch.data.declared import declared_in
+from pytest_splitaudit.watch.data.declared import declared, declared_in
 from pytest_splitaudit.watch.data.fingerprints import fingerprint
 from pytest_splitaudit.watch.data.labels import Labels, labels_of
 from pytest_splitaudit.watch.data.target_copies import copy_of_target, predicts_almost_perfectly
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_NAMED = 5
+KEPT_BITS = 36
+# As pandas.api.types.infer_dtype names them.
+NUMBERS = ("integer", "floating", "mixed-integer-float")
+DATES = ("date", "datetime", "datetime64")
 
 
 class Table(NamedTuple):
@@ -68,7 +73,9 @@ def audit_files(
     if not features:
         raise UsageError(f"{train.path} and {test.path} have no feature column in common")
     for name in shared:
-        _require_same_kind(name, train, test)
+        _harmonise(name, train, test)
+    for name, table in product(settings.time_columns, (train, test)):
+        table.frame[name] = _times(table, name)
     sides = [_seen(table, features, target, settings) for table in (train, test)]
     ledger = Ledger()
     ledger.records.append(
@@ -91,38 +98,54 @@ def audit_files(
     return found, seen
 
 
-def _require_same_kind(name: str, *tables: Table) -> None:
-    """Numbers in one file and text in the other would never match, and so pass in silence."""
-    columns = [table.frame[name].dropna() for table in tables]
-    are_numbers = [column.dtype.kind in "iuf" for column in columns]
-    if len(set(are_numbers)) == 1 or any(column.empty for column in columns):
-        return
+def _harmonise(name: str, *tables: Table) -> None:
+    """A column that two files store in different ways would never match, and pass in silence."""
     import pandas as pd
 
-    text = tables[are_numbers.index(False)]
-    odd = pd.to_numeric(text.frame[name].dropna().astype(object), errors="coerce").isna()
-    if odd.any():
+    kinds = [pd.api.types.infer_dtype(table.frame[name].astype(object)) for table in tables]
+    is_single = any(table.frame[name].dtype == np.float32 for table in tables)
+    for table, other, kind, other_kind in zip(
+        tables, tables[::-1], kinds, kinds[::-1], strict=True
+    ):
+        column = table.frame[name]
+        if kind == "string" and other_kind in NUMBERS and other.frame[name].notna().any():
+            column = pd.to_numeric(column.astype(object), errors="coerce")
+            if len(odd := np.flatnonzero(column.isna() & table.frame[name].notna())):
+                raise UsageError(
+                    f"column {name!r} holds numbers in {other.path} and text in {table.path}, "
+                    f"first in data row {odd[0] + 1}; leave missing values empty"
+                )
+        elif kind in DATES or (kind == "string" and other_kind in DATES):
+            column = pd.Series(_times(table, name))
+        elif column.dtype.kind == "f":
+            column = pd.Series(_rounded(column.to_numpy(np.float32 if is_single else np.float64)))
+        table.frame[name] = column
+
+
+def _rounded(values: cells.Floats) -> cells.Floats:
+    """Writing a fraction as text and reading it again can change its last bits."""
+    mantissas, exponents = np.frexp(values.astype(np.float64))
+    shorter = np.ldexp(np.round(np.ldexp(mantissas, KEPT_BITS)), exponents - KEPT_BITS)
+    return np.where(values == np.round(values), values, shorter)
+
+
+def _times(table: Table, name: str) -> cells.Floats:
+    times = declared(table.frame[name]).times
+    if times is None:
         raise UsageError(
-            f"column {name!r} holds numbers in {tables[are_numbers.index(True)].path} and text in "
-            f"{text.path}, first in data row {odd.idxmax() + 1}; leave missing values empty"  # type: ignore[operator]
+            f"column {name!r} of {table.path} must hold numbers, or dates in ISO 8601 form "
+            "such as 2024-03-01: in other forms the day and the month can be confused"
         )
-    text.frame[name] = pd.to_numeric(text.frame[name].astype(object))
+    return times
 
 
 def _seen(table: Table, features: list[str], target: str | None, settings: Settings) -> Seen:
     frame = table.frame
-    declared = declared_in(frame, {*settings.group_columns, *settings.time_columns})
-    for name in settings.time_columns:
-        if declared[name].times is None:
-            raise UsageError(
-                f"column {name!r} of {table.path} must hold numbers, or dates in ISO 8601 form "
-                "such as 2024-03-01: in other forms the day and the month can be confused"
-            )
     return replace(
         unrelated(len(frame)),
         fingerprint=fingerprint(frame[features]),
         names=cells.names_of(frame),
-        declared=declared,
+        declared=declared_in(frame, {*settings.group_columns, *settings.time_columns}),
         labels=labels_of(frame[target]) if target is not None and target in frame else None,
     )
 

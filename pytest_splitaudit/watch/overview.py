@@ -63,7 +63,7 @@ def _cells(split: SplitSeen) -> tuple[str, ...]:
     is_rmse = split.task == "regression"
     return (
         place_label(split.place),
-        split.step + f" x{split.draws}" * (split.draws > 1),
+        split.step + f" x{split.draws}" * (split.draws > 1 and "=" not in split.step),
         f"{split.train:,}",
         f"{split.held_out:,}" + f" ({split.pooled:,} in all)" * (split.pooled != split.held_out),
         " | ".join(map(_balance, split.class_counts)) or "-",
@@ -74,5 +74,5 @@ def _cells(split: SplitSeen) -> tuple[str, ...]:
 def _balance(counts: Sequence[int]) -> str:
     shares = [100 * count / sum(counts) for count in counts]
     if len(counts) > MOST_CLASSES_SHOWN:
-        return f"{len(counts)} of {min(shares):.0f}-{max(shares):.0f}%"
+        return f"{len(counts)}, rarest {min(shares):.2g}%"
     return "/".join(f"{share:.{int(0 < share < 1 or 99 < share < 100)}f}" for share in shares) + "%"

@@ -70,7 +70,6 @@ class WatchedTests:
     def pytest_fixture_setup(
         self, fixturedef: pytest.FixtureDef[Any]
     ) -> Generator[None, object, object]:
-        __tracebackhide__ = True
         with self._scopes.fixture(fixturedef):
             return (yield)
 
@@ -79,7 +78,6 @@ class WatchedTests:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
-        __tracebackhide__ = True
         try:
             yield
         except (Exception, pytest.fail.Exception):
@@ -93,7 +91,6 @@ class WatchedTests:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None]:
-        __tracebackhide__ = True
         yield
         has_more = self._ledgers and len(self._ledgers[0].records) > self._judged
         if has_more and (failure := self._judge(item)):

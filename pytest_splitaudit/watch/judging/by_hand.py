@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pytest_splitaudit.watch.judging.strands import Strands, is_held_out
-from pytest_splitaudit.watch.records import Division, Draw, Scoring, Side, Training
+import numpy as np
+
+from pytest_splitaudit.watch.judging.strands import Strands
+from pytest_splitaudit.watch.records import UNKNOWN, Division, Draw, Scoring, Side, Training
 
 
 def placed(scoring: Scoring, divisions: Sequence[Division], strands: Strands) -> Scoring:
     """Rows reworked beyond recognition are taken for a split's, if both sides have its sizes."""
     trainings = scoring.prediction.trainings
-    if not trainings or scoring.prediction.within or is_held_out(strands.of(scoring.rows)):
+    if not trainings or scoring.prediction.within or strands.is_held_out(scoring.rows):
         return scoring
     trained = trainings[-1].rows
     if strands.members(scoring.rows) and scoring.rows.family is trained.family:
@@ -34,7 +36,7 @@ def inferred_divisions(
             by_model.setdefault(scoring.prediction.trainings[-1], []).append(scoring)
     for training, own in by_model.items():
         trained = training.rows
-        loose = [each for each in own if not is_held_out(strands.of(each.rows))]
+        loose = [each for each in own if not strands.is_held_out(each.rows)]
         if len(loose) < len(own):
             # Beside a real held-out part, rows of no known origin are a subgroup or a side test.
             loose = [each for each in loose if each.rows.family is trained.family]
@@ -57,13 +59,18 @@ def _straddles(scoring: Scoring, training: Training, strands: Strands) -> bool:
 def _division(training: Training, scorings: Sequence[Scoring]) -> Division:
     trained, site = training.rows, scorings[0].prediction.site
     parts = {id(each.rows.ids): each.rows for each in scorings}.values()
+    # Several scores may be on bootstraps of one part, whose repeats have no identity to pool by.
+    held_out = [
+        Side(part, np.flatnonzero(part.ids != UNKNOWN)) if len(parts) > 1 else Side.whole(part)
+        for part in parts
+    ]
     return Division(
         site=site,
         serial=training.serial,
         kind="by-hand",
         inputs=(trained, *parts),
         facts={"step": "a cut by hand", "task": training.task},
-        draws=[Draw(Side.whole(trained), Side.whole(part)) for part in parts],
+        draws=[Draw(Side.whole(trained), side) for side in held_out],
         drawn=1,
         cut_at=site.spot.spelling.cut_at,
     )

@@ -29,7 +29,7 @@ class Measures:
         """`repeats` are all the passes of the same call over the same data, this one included."""
         self._division, self._repeats, self._labels_of = division, repeats, labels_of
         self._draws = division.draws
-        known = labels_of(self._draws[0].held_out.table)
+        known = labels_of(self._draws[0].train.table)
         is_classes = known is not None and known.look_like_classes()
         self.task = task or ("classification" if is_classes else None)
 

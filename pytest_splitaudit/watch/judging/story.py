@@ -25,7 +25,7 @@ from pytest_splitaudit.rules.settings import Settings
 from pytest_splitaudit.watch.data.labels import Labels
 from pytest_splitaudit.watch.judging.by_hand import inferred_divisions, placed
 from pytest_splitaudit.watch.judging.measures import Measures, distinct
-from pytest_splitaudit.watch.judging.strands import Strands, is_held_out
+from pytest_splitaudit.watch.judging.strands import HELD_OUT, TRAIN, Strands
 from pytest_splitaudit.watch.overview import SplitSeen
 from pytest_splitaudit.watch.records import (
     UNKNOWN,
@@ -91,9 +91,10 @@ class Story:
         marks = map(self._mark, rows.effects)
         return Rows((strand or self._strands.of(rows),), _exactly(len(rows))).with_marks(*marks)
 
-    def _rows_within(self, rows: Seen, division: Division | None, side: int) -> Rows:
+    def _rows_within(self, rows: Seen, division: Division | None, serving: str) -> Rows:
         cuts = self._strands.cuts_of(division) if division else []
-        return self._rows(rows, self._strands.of(rows, cuts[0][side] if cuts else None))
+        last = cuts[0][serving == HELD_OUT] if cuts else None
+        return self._rows(rows, self._strands.of(rows, last, serving=serving))
 
     def _mark(self, effect: Effect) -> Mark:
         if effect not in self._marks:
@@ -109,7 +110,7 @@ class Story:
 
     def _fit(self, training: Training) -> Fit:
         if training not in self._fits:
-            features = self._rows_within(training.rows, training.within, 0)
+            features = self._rows_within(training.rows, training.within, TRAIN)
             target = None
             if training.target is not None:
                 target = self._rows(training.target, features.strands[0])
@@ -146,20 +147,22 @@ class Story:
             event = self._predict(scoring.prediction, scoring.rows)
             trainings, label = scoring.prediction.trainings, _label(scoring.prediction)
             # Where no split and no other score says what these rows are for, their name does.
-            is_open = trainings and trainings[-1] not in honest
-            if (
-                label
-                and is_open
-                and (label.role == "train" or not is_held_out(*event.rows.strands))
-            ):
-                event.rows = event.rows._replace(label=label)
+            is_open = bool(trainings) and trainings[-1] not in honest
+            is_open = is_open and not self._strands.is_held_out(scoring.rows)
+            if label and (is_open or label.role == "train"):
+                strand = event.rows.strands[0]
+                if is_open and len(scoring.rows) < len(trainings[-1].rows):
+                    strand = strand.narrowed(Cut("position", scoring, None, label.place))
+                event.rows = event.rows._replace(label=label, strands=(strand,))
             yield event
             yield Score(**self._common(scoring), prediction=event, monitoring=scoring.monitoring)
 
     def _predict(self, prediction: Prediction, rows: Seen) -> Predict:
+        latest = [] if prediction.within else prediction.trainings[-1:]
+        was_trained_on = any(self._strands.overlap(rows, each.rows) for each in latest)
         return Predict(
             **self._common(prediction),
-            rows=self._rows_within(rows, prediction.within, 1),
+            rows=self._rows_within(rows, prediction.within, TRAIN if was_trained_on else HELD_OUT),
             fits=tuple(map(self._fit, prediction.trainings)),
         )
 

@@ -7,6 +7,8 @@ import numpy as np
 from pytest_splitaudit.rules.provenance import Cut, Source, Strand
 from pytest_splitaudit.watch.records import UNKNOWN, Division, Family, Ids, Seen
 
+TRAIN, HELD_OUT = "train", "held out"
+
 
 class Part(NamedTuple):
     members: int
@@ -41,7 +43,7 @@ class Strands:
         for number, draw in enumerate(division.draws[:1] if division.inside else division.draws):
             train, held_out = (
                 Cut("random" if is_random else "position", (division, number), part, division.place)
-                for part in ("train", "held-out")
+                for part in (TRAIN, HELD_OUT)
             )
             cuts.append((train, held_out))
             for side, cut in zip(draw, cuts[-1], strict=True):
@@ -51,23 +53,33 @@ class Strands:
                     parts = self._parts.setdefault(side.table.family, {}).setdefault(division, [])
                     parts.append(Part(members, members.bit_count(), cut))
 
+    def is_held_out(self, rows: Seen) -> bool:
+        return any(cut.part == HELD_OUT for cut in self.of(rows, serving=HELD_OUT).cuts)
+
     def cuts_of(self, division: Division) -> list[tuple[Cut, Cut]]:
         """The training and the held-out cut of each draw."""
         return self._cuts.get(division, [])
 
-    def of(self, rows: Seen, last: Cut | None = None, before: Division | None = None) -> Strand:
-        """`before` leaves out that split and all later ones."""
+    def of(
+        self,
+        rows: Seen,
+        last: Cut | None = None,
+        *,
+        before: Division | None = None,
+        serving: str = TRAIN,
+    ) -> Strand:
+        """`before` leaves out that split and all later ones.
+
+        With two folds each part is on both sides, and `serving` says which is meant.
+        """
         members = self.members(rows)
         cuts: list[Cut] = []
         for division, parts in self._parts.get(rows.family, {}).items() if members else ():
             if before is None or (division is not before and division.serial <= before.serial):
-                cuts += _tightest(members, parts)
+                around = _tightest(members, parts)
+                cuts += [cut for cut in around if cut.part == serving] or around
         own = (last,) if last else ()
         return Strand(self.source(rows.family), (*cuts, *own), members=members)
-
-
-def is_held_out(strand: Strand) -> bool:
-    return any(cut.part == "held-out" for cut in strand.cuts)
 
 
 def _tightest(members: int, parts: list[Part]) -> list[Cut]:
@@ -78,7 +90,7 @@ def _tightest(members: int, parts: list[Part]) -> list[Cut]:
         for part in parts
         if part.size >= size and part.members & members == members
         # Any few rows lie in some fold's held-out part.
-        if part.cut.folds is None or part.cut.part == "train" or 2 * size >= part.size
+        if part.cut.folds is None or part.cut.part == TRAIN or 2 * size >= part.size
     ]
     least = min((part.size for part in around), default=0)
     return [part.cut for part in around if part.size == least]

@@ -1,6 +1,7 @@
 """One call of the user's, as its observer sees it."""
 
 import inspect
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from types import FrameType
@@ -15,6 +16,8 @@ from pytest_splitaudit.watch.identity import Tables, share_columns
 from pytest_splitaudit.watch.records import Record, Seen
 from pytest_splitaudit.watch.sites import site_of, users_frames
 from pytest_splitaudit.watch.watcher import Ledger, Watcher
+
+_OWN_REFERENCES = 3  # the frame's, one variable's, and that of the call that counts them
 
 
 class Call:
@@ -105,8 +108,9 @@ class Call:
                 if cells.is_frame(value) and cells.readable(value) is not None:
                     found[id(value)] = value
             # Before Python 3.13 this is a snapshot, which would keep deleted variables alive.
-            if isinstance(variables, dict) and caller.f_code.co_flags & inspect.CO_OPTIMIZED:
-                for name in caller.f_code.co_varnames:
-                    if cells.library_of(variables.get(name)):
-                        del variables[name]
+            # It is emptied unless the program holds it too, as `eval` and `locals()` do.
+            is_snapshot = caller.f_code.co_flags & inspect.CO_OPTIMIZED and type(variables) is dict
+            if is_snapshot and sys.getrefcount(variables) <= _OWN_REFERENCES:
+                for name in (*caller.f_code.co_varnames, *caller.f_code.co_cellvars):
+                    variables.pop(name, None)
         return iter(found.values())
