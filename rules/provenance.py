@@ -18,12 +18,7 @@ CutKind = Literal["random", "position", "filter", "opaque", "key"]
 # One fact about a branch: (what was tested, the value it was tested for, the outcome).
 Guard = tuple[Hashable, Hashable, bool]
 
-_serials = count(1)
-
-
-def next_serial() -> int:
-    """Orders cuts and events in time."""
-    return next(_serials)
+next_serial = count(1).__next__  # orders values, cuts and events in time
 
 
 class Source:

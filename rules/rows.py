@@ -161,7 +161,7 @@ class Rows(NamedTuple):
                     yield mark
 
     def has(self, kind: type[Mark]) -> bool:
-        return next(self.marked(kind), None) is not None
+        return any(isinstance(mark, kind) for marks in self.marks.values() for mark in marks)
 
     def with_marks(self, *added: Mark) -> "Rows":
         if not added:

@@ -17,6 +17,7 @@ E = TypeVar("E", bound=Event)
 class Run:
     def __init__(self, events: Sequence[Event], settings: Settings) -> None:
         self.settings = settings
+        self._fits: dict[Split, list[Fit]] = {}
         self._events: dict[type[Event], list[Event]] = {}
         for event in events:
             self._events.setdefault(type(event), []).append(event)
@@ -77,7 +78,9 @@ class Run:
         return [strand for strand in rows.strands if self.is_held_out(strand)]
 
     def fits_on(self, split: Split) -> list[Fit]:
-        return [fit for fit in self.all(Fit) if within(fit.features, split.train)]
+        if split not in self._fits:
+            self._fits[split] = [fit for fit in self.all(Fit) if within(fit.features, split.train)]
+        return self._fits[split]
 
     def scores_on(self, rows: Rows) -> list[Score]:
         return [score for score in self.all(Score) if within(score.prediction.rows, rows)]
@@ -117,13 +120,15 @@ class Run:
 def within(rows: Rows, outer: Rows) -> bool:
     """Whether some of `rows` come from `outer`. Arrays that are split together share their cuts."""
     for part in outer.strands:
-        keys = part.keys
         for strand in rows.strands:
-            if (keys or strand.source is part.source) and keys <= strand.keys:
-                if strand.source is part.source or part.cuts[-1].kind == "random":
-                    return True
-                if any(cut is part.cuts[-1] for cut in strand.cuts):
-                    return True
+            same_source = strand.source is part.source
+            if len(strand.cuts) < len(part.cuts) or not (same_source or part.cuts):
+                continue
+            cut_together = (
+                same_source or part.cuts[-1].kind == "random" or part.cuts[-1] in strand.cuts
+            )
+            if cut_together and (strand.cuts == part.cuts or part.keys <= strand.keys):
+                return True
     return False
 
 

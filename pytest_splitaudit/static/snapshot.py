@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
-from hashlib import blake2b
+from importlib.util import source_hash
 from typing import Any
 
 from pytest_splitaudit.rules.settings import Settings
@@ -28,7 +28,7 @@ def stamp_of(path: str) -> list[int] | None:
 
 
 def digest_of(content: bytes) -> str:
-    return blake2b(content, digest_size=12).hexdigest()
+    return f"{len(content)}:{source_hash(content).hex()}"  # the hash that .pyc files are checked by
 
 
 class Snapshot:

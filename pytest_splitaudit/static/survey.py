@@ -8,11 +8,15 @@ from pytest_splitaudit.rules.settings import Settings
 from pytest_splitaudit.source.documents import Unreadable, cells_of
 from pytest_splitaudit.source.lines import COMMENT, STRING
 
-# No finding can start in code that has none of these effects, and names no training rows.
-STARTING_EFFECTS = {"split", "split-lengths", "splitter", "cross-validate", "fit", "fit-transform",
-                    "fit-resample", "predict", "score", "backward", "directory", "flow", "optimize",
-                    "model-with-data"}  # fmt: skip
-_NAMES_TRAINING_ROWS = re.compile(r"train(?<!strain)|tr(?<![a-z]tr)n?(?![a-z])|run_cell_magic")
+# No finding can start in code that does not split, fit or name its training rows, unless it gives
+# rows that it names as held out to a model.
+STARTING_EFFECTS = {"split", "split-lengths", "splitter", "cross-validate", "search", "directory"}
+STARTING_WORDS = (".fit(", ".fit_", ".partial_fit(", "run_cell_magic")
+_NAMES_TRAINING_ROWS = re.compile(r"train(?<!strain)|tr(?:(?<=\b[xy]tr)|(?<=\b[xy]_tr))n?\b")
+_USES_A_MODEL = re.compile(r"\.(?:predict|score|evaluate|adapt|backward|eval)\w*\(")
+_NAMES_HELD_OUT_ROWS = re.compile(
+    r"(?:test|val)(?:(?<=[xy_]test)|(?<=[xy_]val)|\w{0,8}(?:x|y|df|data|set|loader)\b)"
+)
 _TEXT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
 _IMPORT = re.compile(
     r"(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+)?import[ \t]*(\([^)]*|(?:[^\n;\\]|\\\n)*)",
@@ -67,21 +71,20 @@ def survey(path: str, content: bytes, settings: Settings) -> Survey:
 
 def _has_ml(text: str, wrapped: tuple[str, ...]) -> bool:
     lowered = text.lower()
-    return any(word in lowered for word in _starting_words() + wrapped) or bool(
-        _NAMES_TRAINING_ROWS.search(lowered)
-    )
+    if any(word in lowered for word in _starting_words() + wrapped):
+        return True
+    uses_held_out = _USES_A_MODEL.search(lowered) and _NAMES_HELD_OUT_ROWS.search(lowered)
+    return bool(uses_held_out or _NAMES_TRAINING_ROWS.search(lowered))
 
 
 @cache
 def _starting_words() -> tuple[str, ...]:
     from pytest_splitaudit.library.table import library_table  # a warm run needs no table
 
-    words = {
-        (f".{entry.name}" if entry.module[0] == "<" or len(entry.name) < 6 else entry.name).lower()
-        for entry in library_table().entries
-        if entry.effect in STARTING_EFFECTS
-    }
-    words = {word if word.startswith(".fit") or word[0] != "." else f"{word}(" for word in words}
+    names = (
+        entry.name.lower() for entry in library_table().entries if entry.effect in STARTING_EFFECTS
+    )
+    words = {name if len(name) > 3 else f".{name}(" for name in names}.union(STARTING_WORDS)
     return tuple(
         sorted(word for word in words if not any(other in word for other in words - {word}))
     )

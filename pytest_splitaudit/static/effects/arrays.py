@@ -163,8 +163,13 @@ def reshape(m: Machine, call: Call) -> Value:
     count, size = count_in(length), data.rows.size
     if count is not None and size.exact != count and count > 1:
         data.rows = data.rows._replace(size=Size(count, count, "an array's shape", call.place))
-    elif constant(length) == -1 and data.form == "filler" and constant(call.positional[-1]) != 1:
-        data.rows = data.rows._replace(size=Size())
+    elif constant(length) == -1:
+        shape = call.get("shape")
+        rest = shape.items[1:] if isinstance(shape, Items) else call.positional[2:]
+        is_vector = data.rows.column or data.form in ("filler", "positions")
+        # One more axis of length 1 keeps a vector's rows, and so do images made of a table's.
+        if not ([constant(each) for each in rest] == [1] if is_vector else len(rest) > 1):
+            data.rows = data.rows._replace(size=Size())
     return data
 
 

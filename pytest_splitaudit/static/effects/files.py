@@ -179,9 +179,7 @@ def _fresh(m: Machine, call: Call, given: Value | None, path: str | None) -> Dat
 def _size_on_disk(m: Machine, call: Call, path: str, source: Source) -> Size:
     name = os.path.basename(path)
     for pattern, count in m.settings.rows:
-        if fnmatch(path.lstrip(GAP + "/"), pattern.removeprefix("./").lstrip("/")) or fnmatch(
-            path, f"*/{pattern}"
-        ):
+        if fnmatch(f"/{path}", f"*/{os.path.normpath(pattern).lstrip('/')}"):
             return Size(count, count, f"{name}, as configured", call.place)
     layout = _layout(call)
     found = m.project.data_file(path, m.code.path, layout) if layout and GAP not in path else None

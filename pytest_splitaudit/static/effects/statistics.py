@@ -52,7 +52,7 @@ def _step(call: Call) -> str:
 
 @effect("statistic")
 def statistic(m: Machine, call: Call) -> Value:
-    if isinstance(constant(call.first), str):
+    if call.positional and isinstance(constant(call.first), str):
         call.positional[0] = column_expression(m, constant(call.first), call.place)
     data, down = rows_given(m, call), runs_down_rows(call)
     if call.entry.name in call.fact("axis_comes_first", "").split() and len(call.positional) > 1:

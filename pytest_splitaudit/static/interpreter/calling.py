@@ -36,7 +36,7 @@ from pytest_splitaudit.static.syntax import nodes
 _NAMES_A_MODEL = re.compile(
     r"model|net(work)?$|^net|clf|classifier|regressor|^module$", re.IGNORECASE
 )
-_NAMES_A_DRAWING = re.compile(r"lim$|ticks$|lines?$|^(plot|axis|text|annotate|scatter|bar)$")
+DRAWING = {"xlim", "ylim", "set_xlim", "set_ylim", "xticks", "yticks", "set_yticks", "axis", "axhline", "axvline", "hlines", "vlines", "plot", "scatter", "bar", "text", "annotate"}  # fmt: skip
 _NAMES_A_METRIC = re.compile(
     r"loss|crit|metric|score|acc|error|auc|f1|mse|mae|compute|eval", re.IGNORECASE
 )
@@ -48,7 +48,8 @@ def _call(m: Machine, node: nodes.Call) -> Value:
     is_method = type(function) is nodes.Attribute
     callee = m.evaluate(function.owner if isinstance(function, nodes.Attribute) else function)
     call = Call(m.code, node, [], {})
-    draws = bool(_NAMES_A_DRAWING.search(nodes.spelling(function)))
+    name = nodes.spelling(function)
+    draws = name in DRAWING
     m.drawing += draws
     for argument in node.arguments:
         value, keyword = m.evaluate(argument.value), argument.keyword
@@ -60,9 +61,7 @@ def _call(m: Machine, node: nodes.Call) -> Value:
             _spread(call, keyword, value)
     m.steps += 1
     m.drawing -= draws
-    return (
-        m.call_method(callee, nodes.spelling(function), call) if is_method else m.call(callee, call)
-    )
+    return m.call_method(callee, name, call) if is_method else m.call(callee, call)
 
 
 def _spread(call: Call, stars: str, value: Value) -> None:

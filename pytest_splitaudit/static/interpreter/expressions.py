@@ -139,7 +139,8 @@ def _subscript(m: Machine, node: nodes.Subscript) -> Value:
 def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Value:
     if isinstance(owner, Either):
         return each_option(m, owner, lambda option: subscript(m, option, key, node))
-    note_top_pick(m, owner.data if isinstance(owner, View) else owner, key, m.place(node))
+    place = m.place(node)
+    note_top_pick(m, owner.data if isinstance(owner, View) else owner, key, place)
     if isinstance(owner, Dictionary):
         return look_up(m, owner, key)
     if (
@@ -150,7 +151,6 @@ def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Va
         return owner.fields[name]
     if isinstance(owner, Items) and (item := _item(m, owner, key)):
         return item
-    place = m.place(node)
     if isinstance(owner, View):
         if owner.kind == "shape":
             return length_of(m, owner.data.rows) if constant(key) == 0 else Number()

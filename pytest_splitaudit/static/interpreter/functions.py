@@ -33,7 +33,7 @@ def _define_function(m: Machine, node: nodes.Function) -> Value:
     for decorator in node.decorators:
         defaults.update(_click_default(m, decorator))
     function = Function(node, m.code, m.frame.scope, defaults)
-    if node.name != "<lambda>" and m.code.path == m.entry_path and not m.active:
+    if node.name != "<lambda>" and m.code.path == m.entry_path:
         m.definitions.append(function)
     return function
 
@@ -74,7 +74,7 @@ def _define_class(m: Machine, node: nodes.Class) -> Value:
         if isinstance(member, Function) and member.scope is body:
             member.owner, member.scope = defined, outer.scope
     del m.definitions[known:]
-    if m.code.path == m.entry_path and not m.active:
+    if m.code.path == m.entry_path:
         m.definitions.append(defined)
     return defined
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from pytest_splitaudit.rules.events import Fit, Predict, Score, Split
+from pytest_splitaudit.rules.events import Event, Fit, Predict, Score, Split
 from pytest_splitaudit.rules.provenance import Cut, Overlap, Span, Strand, overlap, own_cuts
 from pytest_splitaudit.rules.rows import Rows
 from pytest_splitaudit.static.interpreter.machine import Frame, Machine
@@ -10,10 +10,9 @@ from pytest_splitaudit.static.interpreter.machine import Frame, Machine
 MOST_NAMED = 40
 
 
-def find_handmade_splits(m: Machine) -> None:
-    everything = m.events if m.events is m.module_events else m.module_events + m.events
+def find_handmade_splits(m: Machine, earlier: list[Event]) -> None:
     known: set[Hashable] = set()
-    for event in everything:
+    for event in earlier + m.events:
         if isinstance(event, Split):
             strands = event.held_out.strands + (
                 event.train.strands if event.kind in ("holdout", "folds", "tail") else ()

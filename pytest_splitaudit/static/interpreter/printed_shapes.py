@@ -7,6 +7,7 @@ printed shape gives, and a second pass has those counts from the start.
 import re
 from collections.abc import Hashable
 
+from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.rows import Size
 from pytest_splitaudit.static.interpreter.values import Constant, Data, Items, Number, Value, View
@@ -24,6 +25,7 @@ class PrintedShapes:
         self.known = known or {}
         self.found: dict[Hashable, Size] = {}
         self._steps: dict[int, tuple[Hashable, Size]] = {}
+        self.change_a_split = False
         self._turns: dict[Place, int] = {}
         self._shown: list[tuple[str, Size]] = []
 
@@ -35,6 +37,10 @@ class PrintedShapes:
         own = Size(*size)
         self._steps[id(own)] = (place, turn), own
         return self.known.get((place, turn), own)
+
+    def note_split(self, split: Split) -> None:
+        """A second pass is worth it only where a split lacks a count."""
+        self.change_a_split |= bool(self.found) and split.held_out.size.exact is None
 
     def show(self, value: Value, kind: str = "table") -> None:
         if isinstance(value, View) and value.kind == "shape":

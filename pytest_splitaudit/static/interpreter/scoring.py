@@ -138,10 +138,6 @@ def apply_gradients(m: Machine, place: Place) -> None:
 
 
 def note_top_pick(m: Machine, ranking: Value, key: Value, place: Place) -> None:
-    is_ranked = (
-        ranking.ranked
-        if isinstance(ranking, Items)
-        else isinstance(ranking, Data) and ranking.rows.has(Ranked)
-    )
-    if is_ranked and constant(key) in (0, -1):
+    is_table = isinstance(ranking, Data) and ranking.is_digest and ranking.rows.has(Ranked)
+    if (is_table or (isinstance(ranking, Items) and ranking.ranked)) and constant(key) in (0, -1):
         choose(m, comparable_scores(ranking), place, "taking the best score")

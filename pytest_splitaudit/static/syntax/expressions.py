@@ -147,8 +147,8 @@ class ExpressionLowering:
         return nodes.Unary(start, operand.end, symbol, operand)
 
     def awaited(self, node: cst.Await) -> Expression:
-        start = self.take("await")
-        return self.expression(node.expression)._replace(start=start)
+        self.take("await")
+        return self.expression(node.expression)
 
     def yielded(self, node: cst.Yield) -> Expression:
         start, self.saw_yield = self.take("yield"), True

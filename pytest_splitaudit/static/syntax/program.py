@@ -16,6 +16,7 @@ from pytest_splitaudit.source.magics import as_python
 from pytest_splitaudit.static.syntax.cursor import Cursor
 from pytest_splitaudit.static.syntax.nodes import Block
 from pytest_splitaudit.static.syntax.statements import Lowering, RowsComment
+from pytest_splitaudit.static.syntax.thinning import thinned
 
 _ROWS_COMMENT = re.compile(
     r"\bsplitaudit:\s*rows\s*=\s*(\d{1,3}(?:,\d{3})+|\d[\d_]{0,17})(?![\w.])"
@@ -57,14 +58,19 @@ def parse_program(path: str, cells: Sequence[Cell]) -> Program:
     program = Program([], [])
     for cell in cells:
         try:
-            text = as_python(cell.text)
-            body = _lower(
-                text, Cursor(text), _rows_comments(text), may_be_indented=bool(cell.number)
-            )
-            program.cells.append(Code(path, cell, body))
+            program.cells.append(Code(path, cell, _lower_cell(cell)))
         except Unreadable as problem:
             program.problems.append((cell.number, problem))
     return program
+
+
+def _lower_cell(cell: Cell) -> Block:
+    text = as_python(cell.text)
+    comments, thin = _rows_comments(text), thinned(text)
+    try:
+        return _lower(thin, Cursor(thin), comments, may_be_indented=bool(cell.number))
+    except Unreadable:  # again with its own lines, which the message has to count
+        return _lower(text, Cursor(text), comments, may_be_indented=bool(cell.number))
 
 
 def _lower(

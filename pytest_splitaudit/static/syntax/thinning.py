@@ -1,0 +1,19 @@
+"""Blanks what can have no bearing on rows, since libcst takes as long over it as over the rest.
+
+Every other character keeps its offset.
+"""
+
+import re
+
+# No quote can follow the mark, so a line that only looks like a comment cannot end a string.
+_EMPTY_LINES = re.compile(r"""\n(?<!\\\n)(?:[ \t]*(?:#[^\n'"]*)?\n)+""")
+_TEXT = r"""'[^'"\n\\]*'|"[^'"\n\\]*\""""
+_CALLS_NOTHING = rf"""(?:[^()'"#\n\\]|{_TEXT}|(?<=[=,(])\([\d., ]*\))*+"""
+# A plot of values that are already there.
+_PLOT = re.compile(rf"^([ \t]*)(?:plt|sns)\.\w+\({_CALLS_NOTHING}\);?[ \t]*$", re.MULTILINE)
+
+
+def thinned(code: str) -> str:
+    # `_` keeps a block from being left empty. At the top level the line can go altogether.
+    code = _PLOT.sub(lambda line: (line[1] and f"{line[1]}_").ljust(len(line[0])), code)
+    return _EMPTY_LINES.sub(lambda lines: "\n".rjust(len(lines[0])), code)
