@@ -55,21 +55,13 @@ def stratify(site: CallSite, detail: tuple[int, ...]) -> Iterator[Edit]:
     yield from site.set_keywords(stratify=site.source(labels[0]))
 
 
-def fit_transform_parts(site: CallSite) -> tuple[cst.BaseExpression, cst.Name]:
-    """The `step` and the method's name in `step.fit_transform(rows[, labels])`."""
-    method = site.call.func
-    if not isinstance(method, cst.Attribute) or method.attr.value != "fit_transform":
-        raise Declined("it is not a call of `fit_transform`")
-    if site.keywords or len(site.positional) not in (1, 2):
-        raise Declined("`fit_transform` takes further arguments")
-    return method.value, method.attr
-
-
 def transform_only(site: CallSite, _: tuple[int, ...]) -> Iterator[Edit]:
-    step, name = fit_transform_parts(site)
+    step = site.receiver("fit_transform")
+    if step is None:
+        raise Declined("it is not a call of `fit_transform`")
     if not is_plain_reference(step):
         raise Declined("the step is made on the spot, so it has not been fitted")
-    yield site.replace(name, "transform")
+    yield site.replace(cst.ensure_type(site.call.func, cst.Attribute).attr, "transform")
     yield from map(site.remove, site.positional[1:])
 
 

@@ -1,4 +1,4 @@
-"""Moves `X = scaler.fit_transform(X)` behind the split that follows it in a straight line."""
+"""Moves a scaler's fit and transform behind the split that follows them in a straight line."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +10,6 @@ import libcst as cst
 from pytest_splitaudit.source.lines import COMMENT, STRING
 from pytest_splitaudit.source.spelling import Edit
 
-from .calls import fit_transform_parts
 from .syntax import CallSite, Code, Declined, is_plain_reference
 
 _NOT_CODE = re.compile(rf"{COMMENT}|(\b[rR]?[fFtT][rR]?)?(?:{STRING})", re.DOTALL)
@@ -34,9 +33,10 @@ def move_behind(
     new_names: Iterator[str],
     is_imported: Callable[[str], bool],
 ) -> Iterator[Edit]:
-    step, _ = fit_transform_parts(fit)
+    lines = list(_lines_of(code))
+    step, alias, applied = _scaling(fit, lines, code)
     rows, *labels = (argument.value for argument in fit.positional)
-    target = fit.assigned_to()
+    target = applied.assigned_to()
     if not isinstance(target, cst.Name):
         raise Declined("the result goes into part of a table or an object")
     scaled = target.value
@@ -45,9 +45,8 @@ def move_behind(
     if not isinstance(step, cst.Call) and not is_plain_reference(step):
         raise Declined("the step is looked up on the spot")
 
-    lines = list(_lines_of(code))
-    first, last = (_index_of(site, lines) for site in (fit, split))
-    ingredients = _names_in(fit.source(rows)) + _names_in(fit.source(step))[:1]
+    first, last = (_index_of(site, lines) for site in (applied, split))
+    ingredients = _names_in(fit.source(rows)) + _names_in(fit.source(step))[:1] + _names_in(alias)
     _require_straight_line(lines[first : last + 1], {scaled, *ingredients})
     _require_no_other_reader(scaled, lines, first, last, is_imported)
 
@@ -65,17 +64,39 @@ def move_behind(
     if "_" in arguments:
         raise Declined("the training part is thrown away")
 
-    name, kept = fit.source(step), ""
-    if isinstance(step, cst.Call):
-        name = next(new_names)
-        kept = f"{name} = {fit.source(step)}"
-    yield _leave(fit, kept)
+    name = alias or (next(new_names) if isinstance(step, cst.Call) else fit.source(step))
+    yield _leave(fit, "" if name == fit.source(step) else f"{name} = {fit.source(step)}")
+    if applied is not fit:
+        yield _leave(applied, "")
     if fit.source(rows) != scaled:
         yield split.replace(split.positional[position].value, fit.source(rows))
     added = f"\n{split.indent}{training} = {name}.fit_transform({', '.join(arguments)})"
     if held_out != "_":
         added += f"\n{split.indent}{held_out} = {name}.transform({held_out})"
     yield Edit(split.cell, split.logical.end, split.logical.end, added)
+
+
+def _scaling(
+    fit: CallSite, lines: list[_Line], code: Code
+) -> tuple[cst.BaseExpression, str, CallSite]:
+    """The step, the name that `name = step.fit(X)` gives it, and the call that applies it."""
+    if step := fit.receiver("fit_transform"):
+        return step, "", fit
+    step = fit.receiver("fit")
+    if step is None:
+        raise Declined("only a step with `fit` and `transform` can be moved")
+    alias = "" if fit.stands_alone else fit.source(fit.assigned_to())
+    name, index = alias or fit.source(step), _index_of(fit, lines)
+    for below in lines[index + 1 : index + 2]:
+        if below.depth == lines[index].depth and ".transform(" in below.code:
+            line = code[below.cell].text.count("\n", 0, below.start) + 1
+            applied = CallSite(code, below.cell, line, None)
+            used = applied.receiver("transform")
+            is_same_step = used and applied.source(used) == name and "(" not in name
+            inputs = [applied.source(argument) for argument in applied.positional]
+            if is_same_step and inputs == [fit.source(fit.positional[0])]:
+                return step, alias, applied
+    raise Declined("the next statement does not transform the same rows")
 
 
 def _only_selects(rows: cst.BaseExpression) -> bool:

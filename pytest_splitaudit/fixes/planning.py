@@ -107,10 +107,10 @@ def _require_no_rival(repair: Repair, repairs: Iterable[Repair]) -> None:
 
 
 def _edits(repair: Repair, code: Code, importers: _Importers, names: Iterator[str]) -> list[Edit]:
-    site = CallSite(code, repair.place)
+    site = CallSite.at(code, repair.place)
     if repair.other is None:
         return list(_WITHIN_A_CALL[repair.action](site, repair.detail))
-    split = CallSite(code, repair.other)
+    split = CallSite.at(code, repair.other)
     path = repair.place.path
     return list(move_behind(site, split, code, names, lambda name: importers.may_use(path, name)))
 

@@ -27,24 +27,28 @@ def parse_statement(source: str) -> cst.Module:
 
 
 class CallSite:
-    def __init__(self, code: Code, place: Place) -> None:
-        text = code.get(place.cell)
-        logical = text.logical_at(place.line) if text else None
+    def __init__(
+        self, code: Code, cell: int | None, line: int, end: tuple[int, int] | None
+    ) -> None:
+        """The call that ends at a line and column, or else the statement's last outer one."""
+        text = code.get(cell)
+        logical = text.logical_at(line) if text else None
         if not text or not logical:
             raise Declined("the file has changed")
-        self.cell, self.text, self.logical = place.cell, text.text, logical
+        self.cell, self.text, self.logical = cell, text.text, logical
         source = self.text[logical.start : logical.end].lstrip(" \t\f")
         self.start = logical.end - len(source)
         self.indent = self.text[logical.start : self.start]
         self._line_starts = [self.start]
-        for line in source.split("\n"):
-            self._line_starts.append(self._line_starts[-1] + len(line) + 1)
+        for physical in source.split("\n"):
+            self._line_starts.append(self._line_starts[-1] + len(physical) + 1)
         wrapper = MetadataWrapper(parse_statement(source), unsafe_skip_copy=True)
         self.statement = wrapper.module.body[0] if wrapper.module.body else None
         self._ranges = wrapper.resolve(PositionProvider)
-        end = text.offset(logical, place.end_line, place.end_column)
-        calls = (node for node in self._ranges if isinstance(node, cst.Call))
-        call = next((call for call in calls if end in self._ends(call)), None)
+        calls = [node for node in self._ranges if isinstance(node, cst.Call)]
+        if end:
+            calls = [call for call in calls if text.offset(logical, *end) in self._ends(call)]
+        call = max(calls, key=self._ends, default=None)
         if call is None:
             raise Declined("it is not written as one call")
         if any(argument.star for argument in call.args):
@@ -52,6 +56,26 @@ class CallSite:
         self.call = call
         self.positional = [argument for argument in call.args if not argument.keyword]
         self.keywords = {each.keyword.value: each for each in call.args if each.keyword}
+
+    @classmethod
+    def at(cls, code: Code, place: Place) -> "CallSite":
+        return cls(code, place.cell, place.line, (place.end_line, place.end_column))
+
+    def receiver(self, method: str) -> cst.BaseExpression | None:
+        """The `step`, if the call is `step.method(rows)` or `step.method(rows, labels)`."""
+        match self.call.func:
+            case cst.Attribute(value=step, attr=cst.Name(name)) if name == method:
+                if self.keywords or len(self.positional) not in (1, 2):
+                    raise Declined(f"`{method}` takes further arguments")
+                return step
+        return None
+
+    @property
+    def stands_alone(self) -> bool:
+        match self.statement:
+            case cst.SimpleStatementLine(body=[cst.Expr(value=value)]):
+                return value is self.call
+        return False
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         where = self._ranges[node]

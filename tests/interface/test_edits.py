@@ -15,6 +15,7 @@ from pytest_splitaudit.rules.findings import Finding, Place, Repair
 DETAILS = {"set-count": (100,), "stratify": (1,), "reorder": (0, 2, 1, 3)}
 SPLIT = "a, b, c, d = «split(X, y)»\n"
 FIT = "X = «step.fit_transform(X)»\n"
+APPLY = "X = step.transform(X)\n"
 MOVED = "a, b, c, d = split(X, y)\na = step.fit_transform(a)\nb = step.transform(b)\n"
 
 
@@ -62,6 +63,9 @@ def outcome(action, marked, folder, others=()):
         ("reorder", "return «split(X, y)»", "not assigned"),
         ("move-behind", "X[c] = «step.fit_transform(X[c])»\n" + SPLIT, "part of a table"),
         ("move-behind", "X = «step.fit_transform(load())»\n" + SPLIT, "on the spot"),
+        ("move-behind", f"«step.fit(Z)»\n{APPLY}{SPLIT}", "the same rows"),
+        ("move-behind", f"«other.fit(X)»\n{APPLY}{SPLIT}", "the same rows"),
+        ("move-behind", f"step = «S().fit(X)»\n{APPLY}save(step)\n{SPLIT}", "`step` is used"),
         ("move-behind", FIT + "X = X[:10]\n" + SPLIT, "`X` is used on the way"),
         ("move-behind", FIT + "save(step)\n" + SPLIT, "`step` is used on the way"),
         ("move-behind", FIT + "if quick:\n    " + SPLIT, "same block"),
@@ -117,6 +121,9 @@ def test_a_name_that_another_file_imports_stays(tmp_path):
         ("transform-only", "f(«self.s.fit_transform(b, d)»)", "f(self.s.transform(b))"),
         ("reorder", "(a, self.c,\n b, d) = «split(X, y)»", "(a, b,\n self.c, d) = split(X, y)"),
         ("move-behind", FIT + SPLIT, MOVED),
+        ("move-behind", f"«step.fit(X)»\n{APPLY}{SPLIT}", MOVED),
+        ("move-behind", f"step = «step.fit(X)»\n{APPLY}{SPLIT}", MOVED),
+        ("move-behind", f"step = «Scaler().fit(X)»\n{APPLY}{SPLIT}", "step = Scaler()\n" + MOVED),
         ("move-behind", FIT + "print('X')\n" + SPLIT, "print('X')\n" + MOVED),
         ("move-behind", FIT.rstrip() + "  # scale\n" + SPLIT, "# scale\n" + MOVED),
         ("move-behind", FIT + SPLIT + "X = 1\nuse(X)\n", MOVED + "X = 1\nuse(X)\n"),

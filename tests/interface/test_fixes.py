@@ -67,6 +67,14 @@ def test_several_fixes_in_one_statement(project):
     assert holds(file, f"{IS_SCALED_ON_TRAINING_ROWS} and len(X_te) >= 100 and score > 0.8")
 
 
+def test_a_scaler_that_is_fitted_and_applied_in_two_statements(project):
+    scaling = "step = StandardScaler()\nstep.fit(X)\nscaled = step.transform(X)"
+    split = SPLIT.format(150).replace("(X,", "(scaled,")
+    file = project.write("a.ipynb", notebook(CANCER, scaling, split, SCORE))
+    assert project.run("check", "--fix").status == 0
+    assert holds(file, IS_SCALED_ON_TRAINING_ROWS)
+
+
 def test_nothing_is_written_without_fix(project):
     file = project.write("a.py", UNSHUFFLED)
     assert "--fix may mend 1 finding" in project.run("check").out
