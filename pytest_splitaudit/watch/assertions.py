@@ -16,7 +16,7 @@ from pytest_splitaudit.watch.data.declared import (
     too_early,
 )
 from pytest_splitaudit.watch.data.fingerprints import Fingerprint, fingerprint
-from pytest_splitaudit.watch.data.repeats import copied_rows, present, surplus
+from pytest_splitaudit.watch.data.repeats import copied_rows, present
 
 
 class SplitAssertions:
@@ -96,7 +96,7 @@ def _pairs(parts: Sequence[Any]) -> Iterator[tuple[tuple[int, Any], tuple[int, A
 
 
 def _shared_rows(one: Fingerprint, other: Fingerprint) -> int:
-    are_keys = one.width == 1 and not surplus(one.rows) and not surplus(other.rows)
+    are_keys = one.width == 1 and not one.surplus and not other.surplus
     return int((present(other.rows, one.rows) if are_keys else copied_rows(one, other)).sum())
 
 

@@ -59,6 +59,8 @@ def hook_method(owner: type, name: str) -> None:
     member = vars(owner).get(name)
     if isinstance(member, FunctionType):
         setattr(owner, name, _forwarder(member, name))
+    elif isinstance(member, classmethod):
+        setattr(owner, name, classmethod(_forwarder(member.__func__, name)))
     elif type(member).__name__ == "_AvailableIfDescriptor":
         # Replacing the descriptor would make hasattr(SVC(), "predict_proba") true.
         vars(member)["fn"] = _forwarder(vars(member)["fn"], name)

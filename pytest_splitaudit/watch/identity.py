@@ -8,7 +8,7 @@ import numpy as np
 
 from pytest_splitaudit.watch.data.cells import Positions
 from pytest_splitaudit.watch.data.fingerprints import ColumnHashes, Fingerprint, Mask, locate
-from pytest_splitaudit.watch.data.repeats import beyond_chance, distinctive, surplus
+from pytest_splitaudit.watch.data.repeats import beyond_chance, distinctive
 from pytest_splitaudit.watch.records import UNKNOWN, Effect, Seen, unrelated
 from pytest_splitaudit.watch.watcher import Ledger
 
@@ -195,7 +195,7 @@ def _search(known: Fingerprint, wanted: Fingerprint) -> tuple[Positions, Positio
 
 def _tells_rows_apart(known: Fingerprint) -> bool:
     """With few possible values, a fresh sample would be found in the table too."""
-    return 4 * surplus(known.rows) <= len(known) or bool(distinctive(known).any())
+    return 4 * known.surplus <= len(known) or bool(distinctive(known).any())
 
 
 def _at(table: Seen, positions: Positions, certain: Mask) -> Seen:

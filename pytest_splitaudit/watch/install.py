@@ -112,6 +112,13 @@ def _hook_splitters(module: ModuleType) -> None:
         _hook_family(base, ["__init__", "split"])
 
 
+def _hook_displays(metrics: ModuleType) -> None:
+    for name, kind in list(vars(metrics).items()):
+        if name.endswith("Display"):
+            hook_method(kind, "from_estimator")
+            hook_method(kind, "from_predictions")
+
+
 def _hook_keras(keras: ModuleType) -> None:
     _hook_class(keras.Model, _model_methods())
     for layer in (keras.layers.Normalization, keras.layers.Discretization):
@@ -121,6 +128,8 @@ def _hook_keras(keras: ModuleType) -> None:
 _CLASS_HOOKS: dict[str, Callable[[ModuleType], None]] = {
     "sklearn.base": lambda module: _hook_family(module.BaseEstimator, _model_methods()),
     "sklearn.model_selection._split": _hook_splitters,
+    "sklearn.metrics._scorer": lambda module: hook_method(module._BaseScorer, "__call__"),
+    "sklearn.metrics": _hook_displays,
     "keras": _hook_keras,
     "torch.nn.modules.module": lambda module: hook_method(module.Module, "eval"),
     "torch.utils.data.dataloader": lambda module: hook_method(module.DataLoader, "__iter__"),

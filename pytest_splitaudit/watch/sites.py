@@ -26,14 +26,13 @@ class Spot(NamedTuple):
     @property
     def spelling(self) -> Spelling:
         found = calls_in(self.path).get((self.end_line, self.end_column))
-        place = Place(
-            self.path, None, self.line, self.column + 1, self.end_line, self.end_column + 1
-        )
-        return found or Spelling(place, {}, None, None)
+        return found or Spelling(self.rough_place, {}, None, None)
 
     @property
-    def place(self) -> Place:
-        return self.spelling.place
+    def rough_place(self) -> Place:
+        """Without reading the source."""
+        start, end = self.column + 1, self.end_column + 1
+        return Place(self.path, None, self.line, start, self.end_line, end)
 
 
 class Site(NamedTuple):
@@ -42,11 +41,11 @@ class Site(NamedTuple):
 
     @property
     def place(self) -> Place:
-        return self.spot.place
+        return self.spot.spelling.place
 
     @property
     def calls(self) -> tuple[Related, ...]:
-        return tuple(Related(spot.place, "called here") for spot in self.callers)
+        return tuple(Related(spot.rough_place, "called here") for spot in self.callers)
 
 
 def site_of(frame: FrameType) -> Site:

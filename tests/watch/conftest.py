@@ -84,6 +84,7 @@ def suite(pytester, monkeypatch):
         def run(self, *options, mode="runtime", apart=False):
             run = pytester.runpytest_subprocess if apart else pytester.runpytest_inprocess
             result = run("--splitaudit", f"--splitaudit-mode={mode}", "-rfE", *options)
+            assert result.ret != pytest.ExitCode.INTERNAL_ERROR
             result.stdout.no_fnmatch_line("*fault in the watcher*")
             return result
 

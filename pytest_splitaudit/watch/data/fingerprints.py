@@ -14,6 +14,7 @@ Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 WIDEST_BY_COLUMN = 4096
+MOST_ROWS_BY_COLUMN = 8192  # of a longer table, this many evenly spaced ones
 SHORTEST_DISTINCTIVE_TEXT = 20
 _SAMPLED_ROWS = 64
 _PERIODS = (1, 2, 3, 4)
@@ -37,29 +38,50 @@ class Fingerprint:
     """`left` hashes the first half of each row, so `rows - left` hashes the second."""
 
     def __init__(
-        self, rows: Hashes, left: Hashes, width: int, columns: ColumnHashes = NO_COLUMNS
+        self,
+        rows: Hashes,
+        left: Hashes,
+        width: int,
+        columns: ColumnHashes = NO_COLUMNS,
+        positions: Positions | None = None,
     ) -> None:
-        self.rows, self.left, self.width, self.columns = rows, left, width, columns
+        """With `positions` it is a part, which shares the hashes of the whole to save memory."""
+        self._rows, self._left, self._positions = rows, left, positions
+        self.width, self.columns = width, columns
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self._rows if self._positions is None else self._positions)
 
-    @cached_property
-    def contents(self) -> tuple[int, ...]:
-        """Equal for tables with the same rows in any order."""
-        return len(self), self.width, int(self.rows.sum())
+    @property
+    def rows(self) -> Hashes:
+        return self._rows if self._positions is None else self._rows[self._positions]
+
+    @property
+    def left(self) -> Hashes:
+        return self._left if self._positions is None else self._left[self._positions]
 
     @cached_property
     def digest(self) -> tuple[int, ...]:
         """Equal for tables with the same rows in the same order."""
-        return *self.contents, zlib.crc32(self.rows.data)
+        rows = self.rows
+        return len(rows), self.width, int(rows.sum()), zlib.crc32(rows.data)
+
+    @property
+    def contents(self) -> tuple[int, ...]:
+        """Equal for tables with the same rows in any order."""
+        return self.digest[:-1]
 
     @cached_property
     def order(self) -> Positions:
         return np.argsort(self.rows, kind="stable")
 
+    @cached_property
+    def surplus(self) -> int:
+        return surplus(self.rows)
+
     def take(self, positions: Positions, columns: ColumnHashes = NO_COLUMNS) -> "Fingerprint":
-        return Fingerprint(self.rows[positions], self.left[positions], self.width, columns)
+        within = positions if self._positions is None else self._positions[positions]
+        return Fingerprint(self._rows, self._left, self.width, columns, within)
 
 
 def fingerprint(data: Any) -> Fingerprint:
@@ -68,60 +90,46 @@ def fingerprint(data: Any) -> Fingerprint:
 
 
 def column_hashes(data: Any) -> ColumnHashes:
-    if cells.is_sparse(data):
+    count, width = data.shape[0], cells.width_of(data)
+    if cells.is_sparse(data) or width > WIDEST_BY_COLUMN:
         return NO_COLUMNS
-    columns = _ColumnHasher(data)
+    if count > MOST_ROWS_BY_COLUMN:
+        data = cells.take(data, np.linspace(0, count - 1, MOST_ROWS_BY_COLUMN).astype(np.intp))
+    keys = keys_for(np.arange(data.shape[0]))
+    hashes, stride = np.zeros(width, np.uint64), max(1, len(keys) // _SAMPLED_ROWS)
+    start, sampled = 0, []
     for block in cells.blocks(data):
-        columns.add(block)
-    return columns.result()
-
-
-class _ColumnHasher:
-    def __init__(self, data: Any) -> None:
-        width = cells.width_of(data)
-        self._hashes = np.zeros(width if width <= WIDEST_BY_COLUMN else 0, np.uint64)
-        self._stride = max(1, data.shape[0] // _SAMPLED_ROWS)
-        self._sample: list[Floats] = []
-        self._start = 0
-
-    def add(self, block: Floats) -> None:
-        if len(self._hashes):
-            start, self._start = self._start, self._start + len(block)
-            self._sample.append(block[-start % self._stride :: self._stride].copy())
-            with np.errstate(all="ignore"):
-                single = block.astype(np.float32).view(np.uint32).astype(np.uint64)
-            self._hashes += np.einsum("i,ij->j", keys_for(np.arange(start, self._start)), single)
-
-    def result(self) -> ColumnHashes:
-        if not self._sample:
-            return NO_COLUMNS
-        sample = np.concatenate(self._sample)
-        words = sample.view(np.uint64)
-        # Constant, sorted and short cyclic columns of labels turn up in unrelated data too.
-        changes = [(words[lag:] != words[:-lag]).sum(axis=0) for lag in _PERIODS]
-        telling = np.min(changes, axis=0) >= _FEWEST_CHANGES
-        before, after = sample[:-1], sample[1:]
-        monotone = (before <= after).all(axis=0) | (before >= after).all(axis=0)
-        return ColumnHashes(self._hashes, telling, int(np.count_nonzero(monotone & telling)))
+        with np.errstate(all="ignore"):
+            single = block.astype(np.float32).view(np.uint32).astype(np.uint64)
+        hashes += np.einsum("i,ij->j", keys[start : start + len(block)], single)
+        sampled.append(block[-start % stride :: stride].copy())
+        start += len(block)
+    sample = np.concatenate(sampled)
+    words = sample.view(np.uint64)
+    # Constant, sorted and short cyclic columns of labels turn up in unrelated data too.
+    changes = [(words[lag:] != words[:-lag]).sum(axis=0) for lag in _PERIODS]
+    telling = np.min(changes, axis=0) >= _FEWEST_CHANGES
+    before, after = sample[:-1], sample[1:]
+    monotone = (before <= after).all(axis=0) | (before >= after).all(axis=0)
+    return ColumnHashes(hashes, telling, int(np.count_nonzero(monotone & telling)))
 
 
 def _of_dense(data: Any) -> Fingerprint:
     count, width = data.shape[0], cells.width_of(data)
     keys, middle = keys_for(np.arange(width)), width // 2
     rows, left = np.empty(count, np.uint64), np.empty(count, np.uint64)
-    columns = _ColumnHasher(data)
     start = 0
     for block in cells.blocks(data):
         stop = start + len(block)
-        columns.add(block)
         mixed = _mixed(block.view(np.uint64), keys)
         np.einsum("ij->i", mixed[:, :middle], out=left[start:stop])
         np.einsum("ij->i", mixed[:, middle:], out=rows[start:stop])
         start = stop
     rows += left
     if width == 1:
-        left = rows * _is_long_text(cells.column_at(data, 0))
-    return Fingerprint(rows, left, width, columns.result())
+        is_long = _is_long_text(cells.column_at(data, 0))
+        left = np.broadcast_to(np.uint64(0), count) if is_long is None else rows * is_long
+    return Fingerprint(rows, left, width, column_hashes(data))
 
 
 def _of_sparse(matrix: Any) -> Fingerprint:
@@ -155,10 +163,10 @@ def _mixed(words: Hashes, keys: Any) -> Hashes:
     return words
 
 
-def _is_long_text(column: Any) -> Mask | bool:
+def _is_long_text(column: Any) -> Mask | None:
     values = cells.plain_values(column)
     if values.dtype.kind not in "OSUT":
-        return False
+        return None
     lengths = (len(cell) if isinstance(cell, str | bytes) else 0 for cell in values.tolist())
     return np.fromiter(lengths, np.int64, len(values)) >= SHORTEST_DISTINCTIVE_TEXT
 
@@ -176,3 +184,9 @@ def locate(wanted: Hashes, ordered: Hashes) -> tuple[Positions, Positions]:
     first[order] = np.searchsorted(ordered, wanted[order])
     count[order] = np.searchsorted(ordered, wanted[order], side="right")
     return first, count - first
+
+
+def surplus(hashes: Hashes) -> int:
+    """How many rows equal an earlier one."""
+    ordered = np.sort(hashes)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))

@@ -6,19 +6,13 @@ coincidence if one half of the columns is enough to tell nearly all the differen
 
 import numpy as np
 
-from pytest_splitaudit.watch.data.fingerprints import Fingerprint, Hashes, Mask, locate
+from pytest_splitaudit.watch.data.fingerprints import Fingerprint, Hashes, Mask, locate, surplus
 
 NEARLY_ALL = 0.9
 FEWEST_DISTINCT = 30
 # With more copies of each row than this, the rows are the levels of a design.
 MOST_COPIES = 10
 CHANCE_MARGIN = 4
-
-
-def surplus(hashes: Hashes) -> int:
-    """How many rows equal an earlier one."""
-    ordered = np.sort(hashes)
-    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
 def distinctive(table: Fingerprint) -> Mask:

@@ -1,5 +1,7 @@
 """Which ledger takes a call, and which ledgers a test is answerable for."""
 
+from __future__ import annotations
+
 import inspect
 import os
 import sys

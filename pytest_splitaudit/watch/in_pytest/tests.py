@@ -1,5 +1,7 @@
 """Watches each test, and fails it for its findings. Under xdist this runs in every worker."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Generator, Sequence

@@ -14,7 +14,7 @@ from pytest_splitaudit.watch.data.cells import Floats
 from pytest_splitaudit.watch.data.declared import Declared, shared_groups, too_early
 from pytest_splitaudit.watch.data.fingerprints import Mask, value_hashes
 from pytest_splitaudit.watch.data.labels import Labels
-from pytest_splitaudit.watch.data.repeats import copied_rows, surplus
+from pytest_splitaudit.watch.data.repeats import copied_rows
 from pytest_splitaudit.watch.records import UNKNOWN, Division, Draw, Family, Seen, Side
 
 
@@ -115,7 +115,7 @@ class Measures:
     def repeated_rows(self) -> int:
         first = self._draws[0]
         hashes = first.train.table.fingerprint
-        if first.train.table is first.held_out.table and (not hashes or not surplus(hashes.rows)):
+        if first.train.table is first.held_out.table and (not hashes or not hashes.surplus):
             return 0
         return _count(
             [(draw, mask) for draw in self._draws if (mask := self._copies(draw)) is not None]

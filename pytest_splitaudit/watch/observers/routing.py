@@ -28,11 +28,19 @@ OBSERVERS: dict[str, Callable[[Call], Observation]] = {
     "eval": datasets.observe_eval,
     "__iter__": datasets.observe_loader,
 }
+# Methods of scorers and displays, whose receiver is not the model, and what each amounts to.
+ON_BEHALF = {
+    "__call__": "sklearn.metrics.from_estimator",
+    "from_estimator": "sklearn.metrics.from_estimator",
+    "from_predictions": "sklearn.metrics.from_predictions",
+}
 
 
 def observe(
     watcher: Watcher, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], frame: FrameType
 ) -> Observation | None:
+    if name in ON_BEHALF:
+        name, args = ON_BEHALF[name], args[1:]
     if name in ("__init__", "eval", "__iter__"):
         entry: Entry | None = Entry(MODEL, name, name, {}, {}, {})
     else:

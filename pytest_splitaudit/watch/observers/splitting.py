@@ -23,9 +23,10 @@ def observe_holdout(call: Call) -> Observation:
     parts = yield
     arrays, stratify = call.args, call["stratify"]
     sizes = [part.shape[0] if hasattr(part, "shape") else len(part) for part in parts[:2]]
-    in_order = np.arange(sum(sizes), dtype=np.int32)
-    sides = map(_positions, folds[0]) if folds else np.split(in_order, sizes[:1])
-    train, held_out = sides
+    is_random = bool(folds)
+    sides = folds.pop() if is_random else np.split(np.arange(sum(sizes)), sizes[:1])
+    train, held_out = map(_positions, sides)
+    del sides  # twice the size of the positions
 
     rows = call.see(arrays[0], arrays[1] if len(arrays) > 1 else stratify)
     rows = rows or unrelated(int(max(train.max(), held_out.max())) + 1)
@@ -42,7 +43,7 @@ def observe_holdout(call: Call) -> Observation:
 
     facts = {
         "step": call.entry.name,
-        "scheme": "random" if folds else "blocks",
+        "scheme": "random" if is_random else "blocks",
         "stratified": stratify is not None,
         "size": _plain(call["test_size"]),
     }
