@@ -1,5 +1,7 @@
 """The static half of the plugin: one test item for each script and notebook."""
 
+from __future__ import annotations
+
 import os
 from collections import defaultdict
 from collections.abc import Generator, Iterator

@@ -3,13 +3,16 @@
 import argparse
 import json
 import os
+import sys
 
 from pytest_splitaudit.cli.reporting import add_report_arguments, conclude, overridden
 from pytest_splitaudit.errors import UsageError
 from pytest_splitaudit.project.config import config_for
+from pytest_splitaudit.report.escaping import printable
 from pytest_splitaudit.report.json_format import json_document
 from pytest_splitaudit.triage.pipeline import Report
-from pytest_splitaudit.watch.files import Table, audit_files
+from pytest_splitaudit.watch.file_pairs import Table, caveats
+from pytest_splitaudit.watch.files import audit_files
 from pytest_splitaudit.watch.options import with_options
 from pytest_splitaudit.watch.overview import table_of
 
@@ -48,17 +51,16 @@ def run(options: argparse.Namespace) -> int:
     report = Report(files=2, splits=1)
     report.add(findings, config)
 
-    gaps = []
-    if options.target is None:
-        gaps.append("rare classes and features that give the target away; name it with --target")
-    elif not is_labelled:
-        gaps.append(f"rare classes, since {test.path} has no values of {options.target!r}")
+    is_classes = split.task == "classification"
+    remarks = list(caveats(train, test, options.target, config.settings, is_classes))
     if options.format == "json":
-        document = {**json_document(report), "splits": [split.as_json()], "not_checked": gaps}
+        document = {**json_document(report), "splits": [split.as_json()], "remarks": remarks}
         print(json.dumps(document, indent=1))
         return int(bool(report.failing))
     if options.format == "text":
-        print(*table_of([split]), *(f"Not checked: {gap}." for gap in gaps), "", sep="\n")
+        print(*table_of([split]), *map(printable, remarks), "", sep="\n")
+    else:
+        sys.stderr.writelines(f"splitaudit: {printable(remark)}\n" for remark in remarks)
     return conclude(report, options)
 
 

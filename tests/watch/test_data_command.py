@@ -48,7 +48,7 @@ def test_a_sound_split(data, visits, capsys):
     assert main(["data", "train.csv", "test.csv"]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].split()[:5] == ["test.csv:1:1", "two", "files", "800", "200"]
-    assert lines[2].startswith("Not checked: rare classes")
+    assert lines[2].startswith("Not checked without --target")
 
 
 @pytest.mark.parametrize(
@@ -114,6 +114,31 @@ def test_a_feature_that_gives_an_amount_away(data, visits):
     for spread, codes in ((0.01, ["SA206"]), (0.3, [])):
         visits["outcome"] = 3 * visits["dose"] + 3 * spread * noise
         assert list(data(visits[:800], visits[800:], *ALL)) == codes
+
+
+def test_other_spellings_of_the_same_values(data, visits):
+    visits["town"] = "Z\u00fcrich"
+    test = visits[795:].assign(
+        town="Zu\u0308rich",
+        patient=visits["patient"].str.upper(),
+        day=visits["day"].dt.strftime("%Y/%m/%d"),
+    )
+    found = data(visits[:800], test, *ALL)
+    assert list(found) == ["SA208", "SA305", "SA306"]
+    assert found["SA208"].startswith("5 of the 205")
+
+
+def test_what_may_be_a_slip_in_a_file_is_named(data, visits, capsys):
+    test = visits[780:].assign(age=None)
+    test.loc[999, "outcome"], test.loc[998, "outcome"] = None, "Well"
+    assert "SA208" in data(visits[:800], test, *ALL)
+    main(["data", "train.csv", "test.csv", *ALL, "--format", "concise"])
+    assert capsys.readouterr().err.splitlines() == [
+        "splitaudit: test.csv has 1 row whose `outcome` is not in train.csv. "
+        "Each spelling counts as a class.",
+        "splitaudit: Not compared, as only train.csv has values: `age`.",
+        "splitaudit: test.csv has 1 row with no `outcome`.",
+    ]
 
 
 def test_parquet_against_text(folder, visits, capsys):

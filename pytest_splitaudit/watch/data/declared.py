@@ -64,6 +64,7 @@ def _moment(value: Any) -> float:
     # A pandas Period, or a month such as 2024-03.
     value = getattr(value, "start_time", value)
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    text = text.replace("/", "-")  # with the year first, slashes are just as clear
     moment = datetime.fromisoformat(f"{text}-01" if len(text) == len("2024-03") else text)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6
 

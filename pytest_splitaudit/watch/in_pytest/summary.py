@@ -1,5 +1,7 @@
 """The closing summary and the JSON report. Under xdist this runs in the controller alone."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from typing import Any
