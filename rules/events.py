@@ -5,7 +5,7 @@ from typing import Literal
 
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.provenance import next_serial
-from pytest_splitaudit.rules.rows import Rows
+from pytest_splitaudit.rules.rows import Label, Rows
 
 Task = Literal["classification", "regression"]
 
@@ -51,7 +51,7 @@ class Split(Event):
     made_at: Place | None = None  # where the splitter was built, if not at `place`
     groups_at: Place | None = None  # a groups= argument
     search: bool = False  # the folds choose among candidates, and report nothing by themselves
-    in_doubt: bool = False  # it may be there only to be counted or drawn
+    in_doubt: bool = False  # it may never be used: a fallback, or a fold that is only counted
     nests_a_search: bool = False  # what is cross-validated is itself a search
     # Known only after the split: which sides went to `_`, and the names of the outputs.
     drops_train: bool = False
@@ -96,6 +96,7 @@ class Score(Event):
     """A prediction is compared with the truth."""
 
     prediction: Predict
+    called: Label | None = None  # what the code calls the score: `test_acc`, "Test accuracy:"
     monitoring: bool = False  # by the training call itself, as with validation_data=
 
 

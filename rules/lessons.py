@@ -36,6 +36,7 @@ class Leak(NamedTuple):
         notes = related(
             place,
             split_here(self.split),
+            self.first.calls,
             [Related(other.place, f"{other.step} does the same") for other in self.lessons],
             self.first.applied and Related(self.first.applied, "applied here"),
             trail(self.rows, since=self.first.applied or place),
@@ -88,7 +89,8 @@ def _supervised(lesson: Lesson, targets: set[str]) -> bool:
 
 def _spans(lesson: Lesson, split: Split, rows: Rows) -> bool:
     """Whether the lesson saw both sides. One that saw the held-out side alone is SA204's."""
-    if split.scheme == "groups" and lesson.topic == "target-encoding" and "by group" in lesson.step:
+    of_a_group = any(cut.kind == "filter" and cut.in_loop for cut in lesson.strands[0].cuts)
+    if split.scheme == "groups" and (of_a_group or "by group" in lesson.step):
         return False  # most likely by the very groups that the split keeps apart
     train, held_out = _sides(split, rows)
     own_folds = {cut.folds for strand in held_out for cut in strand.cuts}

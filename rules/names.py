@@ -6,7 +6,7 @@ from functools import lru_cache
 from pytest_splitaudit.rules.provenance import Role
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_GLUED = re.compile(r"[xy]?(train|test|valid|val)(?:[xy]|set|data|df|ds|dl|loader|idx|labels?)?")
+_GLUED = re.compile(r"[xyd]?(train|test|valid|val)(?:[xy]|set|data|df|ds|dl|loader|idx|labels?)?")
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validate", "vld", "dev", "va"), "validation"),

@@ -3,14 +3,22 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pytest_splitaudit.rules.events import Fit, Predict, Score
+from pytest_splitaudit.rules.events import Fit, Predict, Score, Split
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import Cut, Strand, own_cuts, shared
 from pytest_splitaudit.rules.rows import Lag
 from pytest_splitaudit.rules.run import Run, within
 
 Cause = Literal[
-    "flawed-cut", "carried-over", "redrawn", "mixed", "fit-on-all", "miswired", "scored-on-all"
+    "flawed-cut",
+    "carried-over",
+    "redrawn",
+    "mixed",
+    "fit-on-all",
+    "miswired",
+    "scored-on-all",
+    "miscalled",
+    "training-only",
 ]
 
 
@@ -23,6 +31,30 @@ class SharedRows(NamedTuple):
 
 
 def overlaps(run: Run) -> Iterator[SharedRows]:
+    found = list(_held_out_and_trained_on(run))
+    yield from found
+    explained = {each.fit for each in found}
+    for score in run.all(Score):
+        prediction, called = score.prediction, score.called
+        for fit in prediction.fits[-1:]:
+            if fit in explained or score.monitoring or not _is_only_score(run, fit, prediction):
+                continue
+            if called and called.role != "train":
+                yield SharedRows("miscalled", called.place, fit, prediction, ())
+            elif not called and not prediction.rows.label and fit.target and not run.all(Split):
+                yield SharedRows("training-only", score.place, fit, prediction, ())
+
+
+def _is_only_score(run: Run, fit: Fit, prediction: Predict) -> bool:
+    same_rows = any(
+        a.within(b) and b.within(a) and shared([a], [b])
+        for a in fit.features.strands
+        for b in prediction.rows.strands
+    )
+    return same_rows and not _is_scored_elsewhere(run, fit)
+
+
+def _held_out_and_trained_on(run: Run) -> Iterator[SharedRows]:
     judged = [score.prediction for score in run.all(Score)]
     judged += [event for event in run.all(Predict) if event.handed_over]
     for prediction in dict.fromkeys(judged):
@@ -67,7 +99,7 @@ def _is_training_score(run: Run, fit: Fit, prediction: Predict, held: Strand) ->
         within(prediction.rows, other.train) and other.serial > split.serial for other in others
     ):
         return not (label and label.role == "test")
-    return _is_scored_elsewhere(run, fit) and not (label and label.role == "test")
+    return _is_scored_elsewhere(run, fit) and not label
 
 
 def _is_scored_elsewhere(run: Run, fit: Fit) -> bool:

@@ -40,6 +40,7 @@ class Edge(NamedTuple):
     key: Hashable
     share: float | None = None
     offset: int | None = None
+    level: tuple[float | str, bool] | None = None  # in a column's values: (value, just above it)
 
 
 START, END = Edge("start", 0.0, 0), Edge("end", 1.0)
@@ -168,6 +169,8 @@ def _compare(a: Cut, b: Cut) -> Overlap:
 
 
 def _compare_spans(a: Span, b: Span) -> Overlap:
+    if a.start.key == b.start.key or a.stop.key == b.stop.key:
+        return Overlap.YES
     gaps = _precedes(a.start, b.stop), _precedes(b.start, a.stop)
     if False in gaps:
         return Overlap.NO
@@ -182,6 +185,12 @@ def _precedes(start: Edge, stop: Edge) -> bool | None:
     if start.offset is not None and stop.offset is not None:
         if (start.offset < 0) == (stop.offset < 0):
             return start.offset + 1 < stop.offset  # one shared row moves no score
+    if (
+        start.level
+        and stop.level
+        and isinstance(start.level[0], str) == isinstance(stop.level[0], str)
+    ):
+        return start.level < stop.level
     if start.share is not None and stop.share is not None:
         return start.share < stop.share - 1e-9
     return None

@@ -69,7 +69,16 @@ class Lesson(Mark):
     other columns to these: it is supervised if the target is among them.
     """
 
-    __slots__ = ("applied", "columns", "from_one_item", "refits", "step", "strands", "topic")
+    __slots__ = (
+        "applied",
+        "calls",
+        "columns",
+        "from_one_item",
+        "refits",
+        "step",
+        "strands",
+        "topic",
+    )
 
     def __init__(
         self,
@@ -82,7 +91,8 @@ class Lesson(Mark):
     ) -> None:
         self.place, self.step, self.strands = place, step, strands
         self.topic, self.columns, self.applied = topic, columns, applied
-        self.refits = False  # the same object had been fitted on other rows just before
+        self.refits: tuple[Strand, ...] = ()  # other rows that the same object had learned from
+        self.calls: tuple[Related, ...] = ()
         self.from_one_item = False  # from one item of a loop, which may be a row or a data set
 
     def changed(self, **changes: object) -> "Lesson":
@@ -123,11 +133,12 @@ class LookAhead(Mark):
 class Origin(Mark):
     """Computed, row by row, from `column` of the table whose `Columns.rest` is `table`."""
 
-    __slots__ = ("column", "table")
+    __slots__ = ("column", "earlier", "table")
     needs_its_column = True
 
     def __init__(self, place: Place, column: str | None, table: Hashable = None) -> None:
         self.place, self.column, self.table = place, column, table
+        self.earlier: tuple[Mark, ...] = ()  # what that column had come from
 
 
 M = TypeVar("M", bound=Mark)

@@ -7,7 +7,8 @@ from typing import TypeVar
 from pytest_splitaudit.rules.catalogue import all_rules
 from pytest_splitaudit.rules.events import Event, Fit, Predict, Score, Select, Split
 from pytest_splitaudit.rules.findings import Finding, most_severe
-from pytest_splitaudit.rules.provenance import Source, Strand, shared
+from pytest_splitaudit.rules.names import role_of, side_of
+from pytest_splitaudit.rules.provenance import Overlap, Source, Strand, overlap, shared
 from pytest_splitaudit.rules.rows import Rows
 from pytest_splitaudit.rules.settings import Settings
 
@@ -96,14 +97,32 @@ class Run:
     def untouched_parts(self, touched: Iterable[Strand]) -> Iterator[Rows]:
         """The held-out parts, folds aside, that share no rows with `touched` and steer nothing."""
         touched = [*touched, *(s for choice in self.all(Select) for s in choice.rows.strands)]
-        parts = [split.held_out for split in self.splits if split.kind not in ("folds", "tail")]
-        parts += [event.rows for event in self.all(Predict) if event.rows.label]
-        # A held-out part that is split again leaves two held-out parts.
-        parts += [split.train for split in self.splits if split.kind in ("holdout", "by-hand")]
-        for part in parts:
+        touched_cuts = {cut.key for strand in touched for cut in strand.cuts}
+        for part in self._parts_for_a_final_score(touched):
             held = [strand for strand in self.held_out_strands(part) if not in_fold(strand)]
-            if held and not shared(held, touched):
+            # Labels that were split along with the touched features are the same rows.
+            alongside = any(
+                strand.cuts
+                and strand.keys <= touched_cuts
+                and all(strand.source is not each.source for each in touched)
+                for strand in held
+            )
+            if held and not alongside and not shared(held, touched):
                 yield part
+
+    def _parts_for_a_final_score(self, touched: list[Strand]) -> Iterator[Rows]:
+        for split in self.splits:
+            # A held-out part that is split again leaves two held-out parts.
+            parts = (split.held_out, split.train)
+            if split.kind == "holdout":
+                yield from parts
+            elif split.kind == "by-hand":  # sealed, if it is certainly other rows of the same table
+                yield from (part for part in parts if _is_beside(part, touched))
+            elif split.kind == "files" and not _names_a_target(split.held_out):
+                yield split.held_out
+        for event in self.all(Predict):
+            if not (event.handed_over and _names_a_target(event.rows)):
+                yield event.rows
 
     def has_untouched_part(self, touched: Iterable[Strand]) -> bool:
         return next(self.untouched_parts(touched), None) is not None
@@ -114,7 +133,9 @@ class Run:
 
     def is_toy(self, split: Split) -> bool:
         """Tests split small made-up data to check plumbing; only a scored part measures a model."""
-        return (split.in_test or split.in_doubt) and not self.scores_on(split.held_out)
+        return (
+            split.in_test or split.in_doubt or (split.drops_train and not _names_held_out(split))
+        ) and not self.scores_on(split.held_out)
 
 
 def within(rows: Rows, outer: Rows) -> bool:
@@ -124,9 +145,7 @@ def within(rows: Rows, outer: Rows) -> bool:
             same_source = strand.source is part.source
             if len(strand.cuts) < len(part.cuts) or not (same_source or part.cuts):
                 continue
-            cut_together = (
-                same_source or part.cuts[-1].kind == "random" or part.cuts[-1] in strand.cuts
-            )
+            cut_together = same_source or part.cuts[-1] in strand.cuts
             if cut_together and (strand.cuts == part.cuts or part.keys <= strand.keys):
                 return True
     return False
@@ -138,3 +157,16 @@ def in_fold(strand: Strand) -> bool:
 
 def sources_of(split: Split) -> list[Source]:
     return list(dict.fromkeys(strand.source for rows in split.inputs for strand in rows.strands))
+
+
+def _is_beside(part: Rows, touched: list[Strand]) -> bool:
+    verdicts = {overlap(a, b) for a in part.strands for b in touched if a.source is b.source}
+    return verdicts == {Overlap.NO}
+
+
+def _names_a_target(rows: Rows) -> bool:
+    return rows.label is not None and side_of(rows.label.name) == "target"
+
+
+def _names_held_out(split: Split) -> bool:
+    return any(role_of(name) in ("test", "validation") for name in split.output_names)

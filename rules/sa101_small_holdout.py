@@ -37,30 +37,40 @@ print(cross_val_score(LogisticRegression(max_iter=500), X, y, cv=folds).mean())
 
 from collections.abc import Iterator
 
-from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.events import Split, Task
 from pytest_splitaudit.rules.findings import Finding, Repair
 from pytest_splitaudit.rules.rows import Size
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.sizes import held_out_parts, loss_at, precision_at
-from pytest_splitaudit.rules.structure import safe_splitter, unless_ordered
+from pytest_splitaudit.rules.structure import safe_splitter, task_of, unless_ordered
 from pytest_splitaudit.rules.wording import related, size_origin
 from pytest_splitaudit.simulator.sizing import holdout_rows
 
 
-def cost(rows: int = 30, enough: int = 100) -> str:
-    return f"{precision_at(rows)} {loss_at(rows, enough)}"
+def cost(rows: int = 30, enough: int = 100, task: Task | None = None) -> str:
+    return f"{precision_at(rows, task)} {loss_at(rows, enough)}"
 
 
 def check(run: Run) -> Iterator[Finding]:
     enough = run.settings.min_rows
+    reported = set()
     for split, part in held_out_parts(run):
-        count = part.size.high
-        if count and count < enough:
+        count, rows = part.size.high, (part.strands[0].source, part.strands[0].keys)
+        if count and count < enough and rows not in reported:
+            reported.add(rows)  # the same seeded split of a second array is the same fault
             place = split.size_place or split.place
             fix, repair = _advice(run, split)
             notes = related(place, size_origin(split.inputs[0]), split.calls)
             message = _message(split, part.size)
-            yield Finding(place, "warning", message, cost(count, enough), fix, notes, repair)
+            yield Finding(
+                place,
+                "warning",
+                message,
+                cost(count, enough, task_of(run, split)),
+                fix,
+                notes,
+                repair,
+            )
 
 
 def _message(split: Split, size: Size) -> str:
@@ -70,7 +80,7 @@ def _message(split: Split, size: Size) -> str:
     if split.covers_all:
         return f"all the folds together hold out {only}{size} rows{origin}"
     pooled = " over all repeats" if split.repeats != 1 else ""
-    total = f" of {whole}" if whole.high else ""
+    total = f" of {whole}" if whole.high not in (None, size.high) else ""
     message = f"{only}{size}{total} rows are held out{pooled}{origin}"
     if isinstance(split.size, int) and split.size == size.high:
         message += f"; an integer size is a count: {split.size} rows, not {split.size}%"
@@ -80,13 +90,20 @@ def _message(split: Split, size: Size) -> str:
 def _advice(run: Run, split: Split) -> tuple[str, Repair | None]:
     whole, enough = split.inputs[0].size, run.settings.min_rows
     folds = safe_splitter(run, split)
+    percent = split.size if isinstance(split.size, int) and split.step == "train_test_split" else 0
+    if percent and (whole.high is None or whole.high * percent >= 100 * enough):
+        advice = (
+            f"For {percent}%, write test_size={percent / 100:g}. Hold out at least {enough} rows."
+        )
+        count = whole.exact and holdout_rows(whole.exact, enough)
+        return advice, Repair("set-count", split.place, (count,)) if count else None
     if whole.high is None:
         return f"Hold out at least {enough} rows. If the data cannot spare them, use {folds}.", None
     if split.covers_all:
         return "No split of so few rows is precise. Report the interval, or gather more rows.", None
     count = holdout_rows(whole.high, enough)
     if count is None:
-        advice = f"{whole.high:,} rows cannot spare {enough}. Use {folds}."
+        advice = f"The {whole.high:,} rows that are split here cannot spare {enough}. Use {folds}."
         return advice + unless_ordered(run, split), None
     if split.step == "train_test_split" and split.repeats == 1:
         repair = Repair("set-count", split.place, (count,)) if whole.exact else None

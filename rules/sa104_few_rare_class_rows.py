@@ -57,10 +57,6 @@ def check(run: Run) -> Iterator[Finding]:
             rare = round(share * count)
         if rare is None or rare >= FEWEST or part.size.low < run.settings.min_rows:
             continue
-        # With many even classes none is rare, and no one class carries the result.
-        classes = max(strand.source.class_count or 2 for strand in part.strands)
-        if rare * classes * 2 > part.size.low:
-            continue
         low, high = wilson_interval(TYPICAL_RECALL, max(rare, 1))
         pool = f"pool the predictions of {safe_splitter(run, split)}"
         yield Finding(

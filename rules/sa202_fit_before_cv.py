@@ -63,5 +63,5 @@ def check(run: Run) -> Iterator[Finding]:
             level,
             f"{leak.first.step} learns {'about the target ' * leak.supervised}from all the rows "
             "that the folds then hold out",
-            "Make the step part of a Pipeline, so that each fold fits it on its own training rows.",
+            "Learn it in each fold, from that fold's training rows, as a step in a Pipeline does.",
         )

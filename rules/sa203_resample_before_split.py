@@ -64,7 +64,7 @@ def check(run: Run) -> Iterator[Finding]:
                     continue
                 level = "warning" if split.search and not run.all(BestScore) else "error"
             effect = (
-                "adds copies of rows that then land on both sides of the split"
+                "puts rows and their near copies on both sides of the split"
                 if mark.adds
                 else "changes the class balance of the rows that are then held out"
             )

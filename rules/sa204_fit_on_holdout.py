@@ -3,7 +3,8 @@
 ## Why
 
 The model was trained on features in one scale, and now gets them in another, set by the very rows
-that it is judged on. The score describes a system that cannot be deployed.
+that it is judged on. The score describes a system that cannot be deployed. A statistic computed by
+hand on a separate file that is never scored is a warning, since no reported score rests on it.
 
 ## Measured cost
 
@@ -42,7 +43,7 @@ print(model.score(scaler.transform(X_test), y_test))
 
 from collections.abc import Iterator
 
-from pytest_splitaudit.rules.events import Predict
+from pytest_splitaudit.rules.events import Predict, Score
 from pytest_splitaudit.rules.findings import Finding, Related, Repair
 from pytest_splitaudit.rules.provenance import shared
 from pytest_splitaudit.rules.rows import Lesson
@@ -56,13 +57,15 @@ def cost() -> str:
 
 
 def check(run: Run) -> Iterator[Finding]:
+    scored = {score.prediction for score in run.all(Score)}
     for prediction in run.all(Predict):
         held_out = run.held_out_strands(prediction.rows)
         trained = [strand for fit in prediction.fits for strand in fit.features.strands]
         if not held_out or shared(held_out, trained):
             continue
         seen = set()
-        for rows in (prediction.rows, *(fit.features for fit in prediction.fits)):
+        is_judged = prediction in scored or prediction.handed_over
+        for rows in (prediction.rows, *(fit.features for fit in prediction.fits if is_judged)):
             for lesson in rows.marked(Lesson):
                 fault = (lesson.applied or lesson.place).row
                 if (
@@ -75,19 +78,25 @@ def check(run: Run) -> Iterator[Finding]:
                     continue
                 seen.add(fault)
                 split = run.holder(lesson.strands[0])
+                # A separate file that is only predicted gives no score that could be wrong.
+                for_submission = not is_judged and (split is None or split.kind == "files")
+                from_training = lesson.refits and not all(map(run.is_held_out, lesson.refits))
                 yield Finding(
                     lesson.place,
-                    "error",
+                    "warning"
+                    if for_submission and lesson.step.endswith((")", "group"))
+                    else "error",
                     f"{lesson.step} learns from the held-out rows themselves",
                     cost(),
-                    "Learn from the training part, and only apply the result here: transform(), "
-                    "not fit_transform().",
+                    "Learn from the training part, and only apply the result here"
+                    + (": transform(), not fit_transform()." if lesson.refits else "."),
                     related(
                         lesson.place,
                         split_here(split) if split else None,
                         lesson.applied and Related(lesson.applied, "applied here"),
+                        lesson.calls,
                         at(prediction, "used here"),
                         trail(rows, since=lesson.place),
                     ),
-                    Repair("transform-only", lesson.place) if lesson.refits else None,
+                    Repair("transform-only", lesson.place) if from_training else None,
                 )

@@ -5,7 +5,7 @@
 The score then measures memory. It comes about by fitting on all the rows, mixing the parts of two
 different splits, wiring in the wrong part, carrying one model across folds, or cutting a stream
 that is shuffled anew on each pass. A training score that is taken as such, and a refit on all rows
-after the evaluation, are fine.
+after the evaluation, are fine. Code that never splits and scores on its training rows gets a note.
 
 ## Measured cost
 
@@ -47,7 +47,7 @@ from pytest_splitaudit.simulator.evidence import leak_cost
 WORDS = {
     "fit-on-all": (
         "the model is trained on rows that are then scored as held out",
-        "Train on the training part alone. Refit on all the rows only after the last score.",
+        "Train on the training part alone, until the last score has been taken.",
     ),
     "mixed": (
         "the training and the held-out rows come from different cuts of the same data, and overlap",
@@ -60,6 +60,14 @@ WORDS = {
     "miswired": (
         "these rows serve as held out, but they are rows that the model trains on",
         "Wire in the held-out part here.",
+    ),
+    "miscalled": (
+        "this score is presented as held out, but it is on the rows that the model trained on",
+        "Score on rows that were held out of training.",
+    ),
+    "training-only": (
+        "the model's only score is on the rows that it trained on",
+        "Hold rows out, or cross-validate. If a training score is all you want, name it so.",
     ),
     "scored-on-all": (
         "the only score is on all the rows, the training part included",
@@ -84,6 +92,13 @@ def check(run: Run) -> Iterator[Finding]:
             at(found.prediction, "the rows that serve as held out"),
             [Related(cut.place, "cut here") for cut in found.cuts],
             trail(found.prediction.rows),
-            trail(found.fit.features)[-2:],
+            trail(found.fit.features),
         )
-        yield Finding(found.place, "error", message, cost(), fix, notes)
+        yield Finding(
+            found.place,
+            "note" if found.cause == "training-only" else "error",
+            message,
+            cost(),
+            fix,
+            notes,
+        )

@@ -54,6 +54,8 @@ def check(run: Run) -> Iterator[Finding]:
                 if found := _find(origin, fit):
                     place, message = found
                     fix = f"Leave `{origin.column}`, and what is computed from it, out of the features."
+                    if fit.features.has(Lag):
+                        fix += " A window over it is fine after .shift(1)."
                     taken = Related(origin.place, "the target")
                     notes = related(place, taken, at(fit, "trained here"), trail(fit.features))
                     yield Finding(place, "error", message, cost(), fix, notes)
@@ -77,13 +79,19 @@ def _same_rows(features: Rows, target: Rows) -> bool:
 
 def _stands_for(target: Rows) -> list[Origin]:
     """The target's column, and the one column that it is computed from, if there is just one."""
-    origins = list(target.marked(Origin))
+    marks = [mark for group in target.marks.values() for mark in group]
+    origins = [mark for mark in marks if isinstance(mark, Origin)]
     own = [origin for origin in origins if origin.column == target.column][-1:]
     others = [origin for origin in origins if origin.column != target.column]
+    further_back = {each for origin in others for each in origin.earlier}
+    direct = [origin for origin in others if origin not in further_back]
+    if len({origin.column for origin in direct}) != 1:
+        return own
+    # With a lag or a statistic in between, the one column no longer gives the target away.
+    between = marks[marks.index(direct[0]) :]
+    indirect = any(isinstance(mark, Lag | LookAhead | Lesson) for mark in between)
     made_up = target.strands[0].source.name in ("", "random numbers") and not target.column
-    indirect = made_up or target.has(Lag) or target.has(LookAhead) or (own and target.has(Lesson))
-    alone = len({origin.column for origin in others}) == 1 and not indirect
-    return [origin for origin in own + others[: int(alone)] if origin.column]
+    return own + direct[:1] if direct[0].column and not indirect and not made_up else own
 
 
 def _find(origin: Origin, fit: Fit) -> tuple[Place, str] | None:

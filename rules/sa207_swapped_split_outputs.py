@@ -46,15 +46,15 @@ def cost() -> str:
 def check(run: Run) -> Iterator[Finding]:
     for split in run.all(Split):
         names = split.output_names
-        if len(names) != 2 * len(split.inputs) or not names:
-            continue
-        problem = _swapped_parts(split) or _swapped_sides(split)
+        problem = _swapped_sides(split) or _swapped_parts(split)
         if problem:
             order = _right_order(split)
             place = split.unpacked_at or split.place
             fix = "Unpack the training and then the held-out part, for each input in turn"
             fix += f": {', '.join(names[index] for index in order)}." if order else "."
-            repair = Repair("reorder", split.place, order) if order else None
+            repair = (
+                Repair("reorder", split.place, order) if order and split.kind != "folds" else None
+            )
             yield Finding(place, "error", problem, cost(), fix, repair=repair)
 
 
@@ -76,8 +76,8 @@ def _swapped_sides(split: Split) -> str | None:
     for index, (first, second) in enumerate(zip(sides[::2], sides[1::2], strict=True)):
         if first and second and first != second:
             a, b = split.output_names[2 * index : 2 * index + 2]
-            return f"`{a}` and `{b}` are both parts of the same input"
-        if len(given) == 2 and None not in given and given[0] != given[1]:
+            return f"`{b}` gets the held-out part of the same input as `{a}`"
+        if len(given) == 2 and len(sides) == 4 and None not in given and given[0] != given[1]:
             if first and first != given[index]:
                 return (
                     f"`{split.output_names[2 * index]}` gets part of `{split.input_names[index]}`"

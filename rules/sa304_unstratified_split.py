@@ -40,8 +40,6 @@ from pytest_splitaudit.rules.wording import related
 from pytest_splitaudit.simulator.evidence import leak_cost
 
 RARE = 0.1
-# With this many rows of the rare class, chance moves their number by under 10%.
-PLENTY = 100
 
 
 def cost() -> str:
@@ -56,7 +54,7 @@ def check(run: Run) -> Iterator[Finding]:
             continue
         share = rarest_share(split) or 1.0
         classes = max((source.class_count or 2 for source in sources_of(split)), default=2)
-        rare = share < min(RARE, 0.5 / classes) and share * split.held_out.size.low < PLENTY
+        rare = share < min(RARE, 0.5 / classes)
         place = split.made_at or split.place
         direct = split.step == "train_test_split"
         yield Finding(

@@ -36,6 +36,7 @@ from collections.abc import Iterator
 from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.findings import Finding, Related
 from pytest_splitaudit.rules.overlaps import overlaps
+from pytest_splitaudit.rules.provenance import contradict
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.wording import at, related
 from pytest_splitaudit.simulator.evidence import leak_cost
@@ -61,9 +62,13 @@ def check(run: Run) -> Iterator[Finding]:
         place = split.made_at or split.place
         if split.repeats == 1 or split.kind == "folds":
             message = "the split has no seed, so each run holds out other rows"
-            yield Finding(place, "note", message, cost(), "Pass a seed, such as random_state=0.")
+            yield Finding(place, "note", message, cost(), "Give the split a seed.")
         for score in run.scores_on(split.held_out):
-            if score.prediction.loaded and not score.prediction.fits and not run.fits_on(split):
+            guards = score.prediction.rows.strands[0].guards
+            trains_too = any(
+                not contradict(fit.features.strands[0].guards, guards) for fit in run.fits_on(split)
+            )
+            if score.prediction.loaded and not score.prediction.fits and not trains_too:
                 notes = related(place, at(score, "scored here"), split.calls)
                 trained = (f"trained-on:{split.place.row}",)
                 yield Finding(place, "error", REDRAWN, cost(), FIX, notes, only_if=trained)

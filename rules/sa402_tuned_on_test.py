@@ -68,9 +68,11 @@ def check(run: Run) -> Iterator[Finding]:
             continue
         scored = [score.prediction.rows for score in again] or [choice.rows]
         roles = {_role(rows) for rows in scored}
-        if any(
-            _role(part) != "validation" or "test" not in roles for part in run.untouched_parts(())
-        ):
+        roles |= {
+            score.called.role for score in again if score.called and not score.prediction.rows.label
+        }
+        left = {_role(part) for part in run.untouched_parts(())}
+        if left - {"validation"} or (left and "test" not in roles):
             continue
         folds = all(in_fold(strand) for rows in scored for strand in rows.strands)
         as_validation = "test" not in roles and (
@@ -79,7 +81,7 @@ def check(run: Run) -> Iterator[Finding]:
         yield Finding(
             choice.place,
             "note" if as_validation else "error",
-            f"{choice.step} is steered by the same rows that give the reported score",
+            f"{choice.step} goes by the same rows that give the reported score",
             cost(),
             "Make the choice on a validation part, cut from the training rows, and score the test "
             "part once at the end.",
@@ -96,7 +98,11 @@ def _scores_again(run: Run, choice: Select, score: Score) -> bool:
     later = score.serial > choice.serial and not score.monitoring
     if choice.fit and choice.fit not in score.prediction.fits:
         return False
-    pair = shared(choice.rows.strands, held_out) if later else None
+    trained = (strand for fit in score.prediction.fits for strand in fit.features.strands)
+    # Rows that were trained on are SA205's.
+    pair = (
+        shared(choice.rows.strands, held_out) if later and not shared(trained, held_out) else None
+    )
     a_glimpse = pair and any(
         cut.kind == "position" and not cut.folds and run.holder(pair[0])
         for cut in own_cuts(pair[1], pair[0])

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from math import ceil
 
-from pytest_splitaudit.rules.events import Split
+from pytest_splitaudit.rules.events import Split, Task
 from pytest_splitaudit.rules.rows import Rows, Size
 from pytest_splitaudit.rules.run import Run, within
 from pytest_splitaudit.simulator.evidence import selection_loss
-from pytest_splitaudit.simulator.sizing import wilson_interval
+from pytest_splitaudit.simulator.sizing import score_margin, wilson_interval
 
 TYPICAL_ACCURACY = 0.9
 
@@ -58,7 +58,9 @@ def _pooled(run: Run, split: Split) -> Size:
     return whole._replace(low=distinct if whole.exact else 0, high=distinct)
 
 
-def precision_at(rows: int) -> str:
+def precision_at(rows: int, task: Task | None) -> str:
+    if task == "regression":
+        return f"An RMSE on {rows:,} rows is known only within {score_margin(rows, task):.0%}."
     low, high = wilson_interval(TYPICAL_ACCURACY, rows)
     return (
         f"An accuracy of {TYPICAL_ACCURACY:.2f} on {rows:,} row{'s' * (rows != 1)} "
@@ -69,6 +71,6 @@ def precision_at(rows: int) -> str:
 def loss_at(rows: int, enough: int) -> str:
     loss, least = selection_loss(rows), selection_loss(enough)
     return (
-        f"Measured on the article's problem, not on your data, choosing a model on {rows:,} "
+        f"Measured on the article's problem, not on your data, choosing a model on {rows:,} rows "
         f"lost {loss:.4f} in RMSE: {loss / least:.1f}x the loss on {enough:,}."
     )

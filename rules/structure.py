@@ -19,6 +19,8 @@ def sorted_by_target(run: Run, split: Split) -> Related | None:
     targets = [split.target, *(fit.target for fit in run.fits_on(split))]
     names = {mark.column for rows in targets if rows for mark in rows.marked(Origin)}
     names |= run.target_columns(split)
+    if not any(targets):  # a trainer finds its target by name
+        names |= {"label", "labels"}
     for rows in split.inputs:
         order = rows.order
         if order.kind == "sorted" and (order.column is None or order.column in names):

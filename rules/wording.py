@@ -14,7 +14,7 @@ def related(place: Place, *notes: Related | Iterable[Related] | None) -> tuple[R
     by_row: dict[tuple[str, int, int], Related] = {}
     for group in notes:
         for note in [group] if isinstance(group, Related) else group or ():
-            if note.place.row != place.row:
+            if note.message and note.place.row != place.row:
                 by_row.setdefault(note.place.row, note)
     return tuple(by_row[row] for row in sorted(by_row, key=lambda row: (row[0] != place.path, row)))
 
@@ -31,9 +31,13 @@ def split_here(split: Split) -> list[Related]:
 
 
 def trail(rows: Rows, since: Place | None = None) -> tuple[Related, ...]:
-    """The latest steps that carried the rows, from the line of `since` on if they passed it."""
-    lines = [step.place.row for step in rows.trail]
-    start = lines.index(since.row) if since and since.row in lines else 0
+    """The latest steps that carried the rows, after they passed `since`."""
+    lines, start = [step.place.row for step in rows.trail], 0
+    if since and since.row in lines:
+        start = lines.index(since.row)
+    elif since:  # its result got no name there, so go by the nearest step above it
+        above = [line for line in lines if line[0] == since.path and line < since.row]
+        start = lines.index(max(above)) + 1 if above else 0
     return rows.trail[start:][-LONGEST_TRAIL:]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import zlib
 from typing import Any
@@ -9,19 +10,23 @@ from typing import Any
 import pytest_splitaudit
 
 FOLDER = ".splitaudit_cache"
+FILES_KEPT = 6
+_OUR_FILE = re.compile(r"results-[0-9a-f]{8}(\.[0-9a-f]{12})?")
 
 
 class Cache:
     """Lines are decoded only when asked for. With no root, nothing is read or written."""
 
     def __init__(self, root: str | None, settings: object) -> None:
-        self._path = root and os.path.join(root, FOLDER, "results")
+        self._path = ""
         self._lines: dict[str, str] = {}
         self._changed = False
-        if self._path:
+        if root:
+            # A hook and a shell run different installs, and each keeps a file of its own.
             self._identity = zlib.crc32(
                 ascii((root, settings, sys.version, _tool_version())).encode()
             )
+            self._path = os.path.join(root, FOLDER, f"results-{self._identity:08x}")
             self._read(self._path)
 
     def _read(self, path: str) -> None:
@@ -62,6 +67,9 @@ class Cache:
             with open(scratch, "xb") as file:
                 file.write(b"%d\n%s" % (zlib.crc32(body, self._identity), body))
             os.replace(scratch, self._path)
+            ours = (entry for entry in os.scandir(folder) if _OUR_FILE.fullmatch(entry.name))
+            for entry in sorted(ours, key=lambda entry: entry.stat().st_mtime_ns)[:-FILES_KEPT]:
+                os.remove(entry.path)
         except OSError:
             pass  # a read-only project is only slower
 

@@ -10,7 +10,15 @@ from pytest_splitaudit.source.lines import COMMENT, STRING
 
 # No finding can start in code that does not split, fit or name its training rows, unless it gives
 # rows that it names as held out to a model.
-STARTING_EFFECTS = {"split", "split-lengths", "splitter", "cross-validate", "search", "directory"}
+STARTING_EFFECTS = {
+    "split",
+    "split-lengths",
+    "splitter",
+    "cross-validate",
+    "search",
+    "directory",
+    "loader",
+}
 STARTING_WORDS = (".fit(", ".fit_", ".partial_fit(", "run_cell_magic")
 _NAMES_TRAINING_ROWS = re.compile(r"train(?<!strain)|tr(?:(?<=\b[xy]tr)|(?<=\b[xy]_tr))n?\b")
 _USES_A_MODEL = re.compile(r"\.(?:predict|score|evaluate|adapt|backward|eval)\w*\(")

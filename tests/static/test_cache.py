@@ -110,14 +110,17 @@ def test_another_version_of_the_tool_does_not_use_the_cache(tmp_path, monkeypatc
     ],
 )
 def test_a_damaged_cache_is_an_empty_one(damage, tmp_path):
-    first, stored = check(tmp_path, LEAKY, cache=True), tmp_path / ".splitaudit_cache" / "results"
+    first, stored = (
+        check(tmp_path, LEAKY, cache=True),
+        next(tmp_path.glob(".splitaudit_cache/results-*")),
+    )
     stored.write_bytes(damage(stored.read_bytes()))
     assert check(tmp_path, cache=True) == first
 
 
 def test_the_cache_is_plain_json(tmp_path):
     check(tmp_path, LEAKY, cache=True)
-    _, *lines = (tmp_path / ".splitaudit_cache" / "results").read_text().split("\n")
+    _, *lines = (next(tmp_path.glob(".splitaudit_cache/results-*"))).read_text().split("\n")
     assert all(isinstance(json.loads(line.split("\t")[1]), list | dict) for line in lines)
 
 

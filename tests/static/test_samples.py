@@ -4,7 +4,7 @@ import pytest
 from static.marked import check, samples
 
 
-@pytest.mark.parametrize("sample", samples(), ids=lambda sample: sample.title)
+@pytest.mark.parametrize("sample", list(samples()), ids=lambda sample: sample.title)
 def test_reports_the_marked_lines_and_no_others(sample, tmp_path):
     found = [
         (os.path.relpath(each.place.path, tmp_path), each.place.line, each.code, each.level)

@@ -1,5 +1,7 @@
 """Making arrays, and the steps that leave their rows as they are."""
 
+from itertools import pairwise
+
 from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.names import side_of
 from pytest_splitaudit.rules.provenance import Source, next_serial
@@ -8,14 +10,15 @@ from pytest_splitaudit.static.effects.common import rows_given
 from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.calling import call_unknown
+from pytest_splitaudit.static.interpreter.columns import select_columns
 from pytest_splitaudit.static.interpreter.conversion import (
     as_data,
     combine,
     holds_rows,
-    positions_up_to,
 )
 from pytest_splitaudit.static.interpreter.machine import Machine, effect, rows_of
 from pytest_splitaudit.static.interpreter.marks import as_whole, flat, results_in
+from pytest_splitaudit.static.interpreter.naming import name_score
 from pytest_splitaudit.static.interpreter.numbers import count_in, length_of
 from pytest_splitaudit.static.interpreter.operators import negate
 from pytest_splitaudit.static.interpreter.values import (
@@ -25,6 +28,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Generator,
     Items,
     Number,
+    Range,
     Value,
     View,
     constant,
@@ -67,6 +71,10 @@ def opaque(m: Machine, call: Call) -> Value:
 
 @effect("ignore")
 def ignore(m: Machine, call: Call) -> Value:
+    if call.entry.name == "print":
+        for caption, value in pairwise(call.positional):
+            if isinstance(caption, Constant) and isinstance(caption.value, str):
+                name_score(m, value, caption.value, call.node)
     if m.code.cell.output and call.entry.name in ("print", "display", "info") and not m.loops:
         for value in call.positional:
             m.shapes.show(value, "info" if call.entry.name == "info" else "table")
@@ -137,9 +145,9 @@ def random_array(m: Machine, call: Call) -> Value:
 @effect("positions")
 def positions(m: Machine, call: Call) -> Value:
     given = call.positional
-    if len(given) == 1 or (len(given) == 2 and constant(given[0]) == 0):
-        return positions_up_to(m, given[-1], call.place)
-    return _filler(m, call, None)
+    if len(given) not in (1, 2):
+        return _filler(m, call, None)
+    return as_data(m, Range(given[0] if len(given) == 2 else Constant(0), given[-1]), call.place)
 
 
 @effect("random-generator")
@@ -181,6 +189,8 @@ def frame(m: Machine, call: Call) -> Value:
         empty.frame = True
         return empty
     source = as_data(m, given, call.place)
+    if source.frame and call.get("columns"):
+        return select_columns(source, call.get("columns"), call.place)
     data = source.like(
         form="table" if source.form in ("opaque", "filler") and not source.fixed else None
     )

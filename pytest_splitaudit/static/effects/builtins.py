@@ -12,7 +12,7 @@ from pytest_splitaudit.static.interpreter.loops import known_turns, repeat
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.marks import Scored, marks_in, results_in
 from pytest_splitaudit.static.interpreter.numbers import is_number, length_of, rounded
-from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores
+from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores, take_best
 from pytest_splitaudit.static.interpreter.values import (
     EXIT,
     GAP,
@@ -78,6 +78,8 @@ def listed(m: Machine, call: Call) -> Value:
     given = call.first
     if given is None:
         return Items(())
+    if isinstance(given, Data) and given.listed:
+        return given.copy()
     if isinstance(given, Items):
         twin = given.copy()
         twin.is_tuple, twin.data = call.entry.name == "tuple", given.data and given.data.like()
@@ -140,9 +142,10 @@ def best(m: Machine, call: Call) -> Value:
         if isinstance(first, Items) or getattr(first, "form", "") == "filler"
         else []
     )
-    if scores:
-        choose(m, scores, call.place, "taking the best score")
+    if scores and "key" not in call.keywords:
+        take_best(m, scores, call.place)
     if "key" in call.keywords:
+        choose(m, scores, call.place, "the choice of the best score")
         turns = known_turns(m, first or NONE)
         return turns[-1] if turns and not isinstance(turns[-1], Constant) else digest(m, [])
     data = as_data(m, first, call.place)

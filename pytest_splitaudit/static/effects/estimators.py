@@ -201,14 +201,8 @@ def learn(m: Machine, step: Value, data: Data, call: Call) -> None:
     lessons = [each for each in learned if isinstance(each, Lesson)]
     for lesson in lessons:
         lesson.from_one_item = data.form == "element"
-        lesson.refits = (
-            call.entry.name == "fit_transform"
-            and any(
-                not any(s.within(t) for s in lesson.strands for t in old.strands)
-                for old in step.lessons
-            )
-            and step.fitted_columns == _columns_of(data)
-        )
+        if call.entry.name == "fit_transform" and step.fitted_columns == _columns_of(data):
+            lesson.refits = tuple(strand for old in step.lessons for strand in old.strands)
     m.heap.set(
         step,
         lessons=(*(step.lessons if call.fact("incremental") else ()), *lessons),

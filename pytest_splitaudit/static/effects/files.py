@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 
 from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.names import role_of
-from pytest_splitaudit.rules.provenance import Source
+from pytest_splitaudit.rules.provenance import Source, contradict
 from pytest_splitaudit.rules.rows import Order, Size
 from pytest_splitaudit.static.data_files import Layout
 from pytest_splitaudit.static.interpreter.arguments import UNKNOWN, Call
@@ -74,7 +74,10 @@ def saved_at(m: Machine, path: str | None, call: Call) -> Value | None:
         matches[0][0] is not m.process and len(m.writers_of[os.path.basename(path)]) > 1
     ):
         return None
-    return _as_loaded(matches[0][1], call, elsewhere=matches[0][0] is not m.process)
+    process, value = matches[0]
+    if any(contradict(fit.features.strands[0].guards, m.guards) for fit in value.fits):
+        return None  # saved by another run of this script, with another command
+    return _as_loaded(value, call, elsewhere=process is not m.process)
 
 
 def _as_loaded(value: Value, call: Call, elsewhere: bool) -> Value:
@@ -103,7 +106,12 @@ def write(m: Machine, call: Call) -> Value:
     if path and value:
         if call.entry.module == "numpy" and "." not in os.path.basename(path):
             path += ".npz" if call.fact("keywords_are_saved") else ".npy"
-        m.saved[path] = m.process, value.copy()
+        saved = value.copy()
+        if isinstance(saved, Data):
+            saved.rows = saved.rows._replace(
+                trail=(*saved.rows.trail, Related(call.place, "saved here"))
+            )
+        m.saved[path] = m.process, saved
         m.writers_of.setdefault(os.path.basename(path), set()).add(m.process)
     return NONE
 

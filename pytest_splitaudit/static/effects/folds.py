@@ -177,7 +177,10 @@ def _positions_of_folds(m: Machine, call: Call, cv: Value, inputs: list[Data]) -
             part.rows._replace(columns=Columns(), column=None, marks=lasting(part.rows))
             for part in fold[0]
         )
-        pairs.append(Items(tuple(Data(rows, "positions") for rows in parts), is_tuple=True))
+        pair = tuple(Data(rows, "positions") for rows in parts)
+        for side, (part, positions) in enumerate(zip(fold[0], pair, strict=True)):
+            positions.output_of = part.output_of and (part.output_of[0], side)
+        pairs.append(Items(pair, is_tuple=True))
     listed = Items(tuple(pairs), exact=False)
     listed.splitter = cv
     return listed

@@ -277,7 +277,8 @@ def merge(m: Machine, call: Call) -> Value:
     left, right = rows_given(m, call), rows_given(m, call, "other")
     if left.form == "aggregate" and right.form != "aggregate":
         left, right = right, left
-    marks = {column: applied(group, call.place) for column, group in right.rows.marks.items()}
+    own = {right.rows.column: flat(right.rows)} if right.rows.column else right.rows.marks
+    marks = {column: applied(group, call.place) for column, group in own.items()}
     is_lookup = right.form == "aggregate" or right.is_digest
     if is_lookup:
         # Which of its columns came from which statistic is lost, and a selection by name would drop them.

@@ -1,7 +1,7 @@
 """Statistics by group, and windows and shifts along time."""
 
 from pytest_splitaudit.library.table import ROWS
-from pytest_splitaudit.rules.provenance import Cut, Source
+from pytest_splitaudit.rules.provenance import Cut, Source, next_serial
 from pytest_splitaudit.rules.rows import Columns, Lag, Lesson, LookAhead, Mark, Order, Origin, Size
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.effects.statistics import inherited, lesson_from
@@ -273,7 +273,7 @@ def apply(m: Machine, call: Call) -> Value:
         or isinstance(function, Library)
         and runs_down_rows(call)
         and not data.rows.column
-        else element_of(data)
+        else element_of(data, next_serial())
     )
     given.frame &= not by_column
     known, steered = set(flat(data.rows)), set(m.steering)

@@ -44,7 +44,7 @@ def concat(m: Machine, call: Call) -> Value:
             as_data(m, given, call.place).rows._replace(size=Size()),
             "element" if given.exact else "table",
         )
-    stacked = stack(m, pieces, call.place, complete=given.exact)
+    stacked = stack(m, pieces + pieces[-1:] * given.copies, call.place, complete=given.exact)
     if not given.exact:
         stacked.rows = stacked.rows._replace(
             order=as_data(m, given, call.place).rows.order if given.runs else stacked.rows.order

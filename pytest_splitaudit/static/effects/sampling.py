@@ -40,7 +40,14 @@ def shuffle(m: Machine, call: Call) -> Value:
         )
         return results[0] if len(results) == 1 else Items(results)
     data = rows_given(m, call)
-    is_stream = data.stream or "reshuffle_each_iteration" in call.keywords
+    # Hugging Face's shuffle takes a seed first, and tf.data's the size of a buffer.
+    buffer = call.positional[1] if len(call.positional) > 1 else None
+    has_buffer = (
+        buffer
+        and data.form == "opaque"
+        and ("seed" in call.keywords or (count_in(buffer) or 0) >= 500)
+    )
+    is_stream = bool(data.stream or has_buffer or "reshuffle_each_iteration" in call.keywords)
     drawn = cuts.draw(m, call, None if is_stream else call.get("buffer_size"))
     result = cuts.shuffled(
         m,
@@ -97,7 +104,7 @@ def sample(m: Machine, call: Call) -> Value:
     if data.polars and call.option("shuffle") is not True and result.rows.order.kind == "shuffled":
         # polars keeps the order unless asked to shuffle, for the whole at least.
         result.rows = result.rows._replace(
-            order=data.rows.order if constant(share) == 1 else Order()
+            order=data.rows.order if result.rows.strands == data.rows.strands else Order()
         )
     if call.option("ignore_index") is True:
         result.reindexed = call.place
@@ -114,7 +121,8 @@ def _sample(
         mark = Resampling(call.place, "sampling with replacement", data.rows.strands, True)
         # A few draws from many rows hardly repeat: that is only a careless sample.
         few = (
-            size.high is not None
+            "replace" not in call.keywords
+            and size.high is not None
             and not data.fixed
             and (whole.high is None or size.high * 2 < whole.high)
             and isinstance(count, Constant)

@@ -1,16 +1,21 @@
 """Data sets that libraries ship, download or generate."""
 
+import re
 from typing import Any
 
 from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.names import role_of
 from pytest_splitaudit.rules.provenance import END, START, Cut, Edge, Flaw, Source, Span
 from pytest_splitaudit.rules.rows import Columns, Order, Size
+from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.arguments import UNKNOWN, Call
 from pytest_splitaudit.static.interpreter.conversion import as_data, narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine, effect, rows_of
 from pytest_splitaudit.static.interpreter.numbers import count_in, is_number
 from pytest_splitaudit.static.interpreter.values import Data, Items, Record, Value, constant
+
+_PERCENTAGES = re.compile(r"(\w+)\[(?:(-?\d+)%)?:(?:(-?\d+)%)?\]")  # train[:90%]
+_NO_BEARING_ON_ROWS = re.compile("transform|download|train|split|info|supervised|shuffle")
 
 
 def _table(call: Call, source: Source, size: Size, order: str | None) -> Data:
@@ -131,26 +136,40 @@ def named_source(m: Machine, call: Call) -> Value:
 def _named_part(m: Machine, call: Call, subset: Value | None) -> Data:
     train = call.option("train") if "train" in call.entry.parameters else None
     which = constant(subset) if subset else "test" if train is False else call.option("path")
+    sliced = _PERCENTAGES.fullmatch(which) if subset and isinstance(which, str) else None
     role = role_of(which.rpartition("/")[2].partition("[")[0]) if isinstance(which, str) else None
+    by_folder = "Folder" in call.entry.name
+    given = [*enumerate(call.positional[: 1 if by_folder else 2]), *call.keywords.items()]
     identity = [
         value.key
-        for name, value in [*enumerate(call.positional), *call.keywords.items()]
-        if name not in (2, 3)
-        and not any(word in str(name) for word in ("transform", "download", "train", "split"))
+        for name, value in given
+        if not _NO_BEARING_ON_ROWS.search(str(name)) and (name != 1 or train is None)
     ]
-    if "ImageFolder" in call.entry.name:
-        identity = identity[:1]
-    key = (
-        call.entry.name,
-        *identity,
-        subset.key if subset else call if train is UNKNOWN else train is False,
+    part = (
+        sliced[1]
+        if sliced
+        else (constant(subset) or subset.key)
+        if subset
+        else call
+        if train is UNKNOWN
+        else train is False
     )
     source: Source = m.once(
-        key, lambda: Source(call.entry.name, call.place, role if role != "train" else None)
+        (call.entry.name, *identity, part),
+        lambda: Source(call.entry.name, call.place, role if role != "train" else None),
     )
-    data = Data(rows_of(source)._replace(columns=Columns()))
-    data.stream = call.entry.module == "tensorflow_datasets"
-    return data
+    data = _table(call, source, Size(), "sorted" if by_folder else None)
+    data.rows, data.stream = (
+        data.rows._replace(columns=Columns()),
+        call.entry.module == "tensorflow_datasets",
+    )
+    if not sliced:
+        return data
+    start, stop = (
+        Edge(int(text) % 100, int(text) % 100 / 100) if text and int(text) % 100 else end
+        for text, end in ((sliced[2], START), (sliced[3], END))
+    )
+    return cuts.keep_range(m, data, start, stop, call.place)
 
 
 @effect("directory")
@@ -235,3 +254,14 @@ def flow(m: Machine, call: Call) -> Value:
     part = whole.like(narrowed(whole.rows, cut)._replace(size=Size()))
     m.cut_rows[cut] = whole.rows._replace(order=Order()), part.rows
     return part
+
+
+@effect("open-stream")
+def open_stream(m: Machine, call: Call) -> Value:
+    """A tf.data pipeline that starts from files or from a generator."""
+    data = m.unknown("table")
+    data.stream = True
+    if call.option("shuffle") is True:
+        why = Related(call.place, "shuffled on each pass")
+        data.rows = data.rows._replace(order=Order("shuffled", None, why, data.born, redrawn=True))
+    return data

@@ -84,6 +84,8 @@ def divide(
 ) -> tuple[Split, list[list[Data]]]:
     """Cuts each input, and records the first side as training and the last as held out."""
     sides = [(cut, m.shapes.size(call.place, size)) for cut, size in sides]
+    for cut, _ in sides:
+        cut.in_loop = details.get("repeats", 1) != 1 or m.unrolled > 1
     outputs = [[_part(m, data, cut, size) for cut, size in sides] for data in inputs]
     whole = [m.here(each.rows) for each in inputs]
     whole[0] = whole[0]._replace(size=known_size(inputs))
@@ -95,6 +97,8 @@ def divide(
         held_out=m.here(outputs[0][-1].rows),
         **{"target": target, **details},
     )
+    for number, part in enumerate(part for pair in outputs for part in pair):
+        part.output_of = split, number
     return m.emit(split), outputs
 
 
@@ -165,8 +169,6 @@ def split(m: Machine, call: Call) -> Value:
             nodes.spelling(each.value) for each in call.node.arguments if not each.keyword
         )
     parts = [part for pair in outputs for part in pair]
-    for number, part in enumerate(parts):
-        part.output_of = event, number
     if call.fact("keys"):
         return Dictionary.of(dict(zip(call.fact("keys").split(), parts, strict=True)))
     return Items(tuple(parts), is_tuple=True)
@@ -190,13 +192,11 @@ def split_lengths(m: Machine, call: Call) -> Value:
     ]
     parts: list[Data] = []
     for number, side in enumerate(sides[1:], 1):
-        event, (pair,) = divide(
+        _, (pair,) = divide(
             m, call, [data], [sides[0], side], kind="holdout", step=call.entry.name, scheme="random", seeded=drawn.seeded,
             size=shares[number] if shares else None, size_place=call.place_of("lengths"), repeats=repeats_in(m, call),
         )  # fmt: skip
         parts += pair if number == 1 else pair[1:]
-        parts[-1].output_of = event, 1
-        parts[0].output_of = parts[0].output_of or (event, 0)
     for part in parts:
         part.whole = data
     return Items(tuple(parts), is_tuple=True)

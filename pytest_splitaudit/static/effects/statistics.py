@@ -2,15 +2,23 @@
 
 import re
 
+from pytest_splitaudit.rules.events import BestScore
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Origin
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import combine, digest
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
-from pytest_splitaudit.static.interpreter.marks import Predicted, Scored, applied, as_whole, flat
+from pytest_splitaudit.static.interpreter.marks import (
+    Chosen,
+    Predicted,
+    Scored,
+    applied,
+    as_whole,
+    flat,
+)
 from pytest_splitaudit.static.interpreter.numbers import is_number
-from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores
+from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores, take_best
 from pytest_splitaudit.static.interpreter.values import Data, Items, Value, constant
 
 # The earliest date or the highest id sets an origin, and says nothing about the rows.
@@ -31,7 +39,9 @@ def lesson_from(
         return []
     if rows.has(Predicted) and rows.marks.keys() == {None}:
         return []
-    return [Lesson(place, step, m.here(rows).strands, topic, about)]
+    lesson = Lesson(place, step, m.here(rows).strands, topic, about)
+    lesson.calls = m.call_sites
+    return [lesson]
 
 
 def inherited(data: Data) -> list[Mark]:
@@ -68,8 +78,10 @@ def extreme(m: Machine, call: Call) -> Value:
     data = rows_given(m, call)
     if scores := comparable_scores(data):
         if isinstance(call.first, Items) or data.form == "filler":
-            choose(m, scores, call.place, "taking the best score")
+            take_best(m, scores, call.place)
         return digest(m, scores)
+    for mark in data.rows.marked(Chosen) if data.is_digest else ():  # of cv_results_
+        m.emit(BestScore(place=call.place, choice=mark.choice))
     name = data.rows.column or ""
     if runs_down_rows(call) and (_NAMES_AN_ORIGIN.search(name) or name in m.date_columns):
         return digest(m, [])
@@ -80,7 +92,7 @@ def extreme(m: Machine, call: Call) -> Value:
 def argbest(m: Machine, call: Call) -> Value:
     data = rows_given(m, call)
     if scores := comparable_scores(data):
-        choose(m, scores, call.place, "picking the best score")
+        choose(m, scores, call.place, "the choice of the best score")
         return digest(m, [])
     return (
         data.like()

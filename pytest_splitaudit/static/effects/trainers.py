@@ -1,9 +1,10 @@
 """Loaders and streams, and the trainers of Lightning and Hugging Face."""
 
+from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.provenance import Cut
 from pytest_splitaudit.rules.rows import Columns
 from pytest_splitaudit.static.effects.common import rows_given
-from pytest_splitaudit.static.effects.training import stopping_step, watch
+from pytest_splitaudit.static.effects.training import TUNING, stopping_step, watch
 from pytest_splitaudit.static.interpreter import scoring
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import (
@@ -38,6 +39,7 @@ def loader(m: Machine, call: Call) -> Value:
         data = keep_at(m, data, sampler, call.place)
     elif sampler or call.is_open and "**" in call.keywords and "shuffle" not in call.keywords:
         data.rows = narrowed(data.rows, Cut("opaque", data.born, None, call.place))
+    data.rows = data.rows._replace(trail=(*data.rows.trail, Related(call.place, "put in a loader")))
     data.frame, data.whole, data.is_loader = False, dataset, True
     return data
 
@@ -135,7 +137,7 @@ def _hugging_face(m: Machine, trainer: Estimator, call: Call) -> Value:
         made.get("eval_dataset"),
         made.get("args"),
     )
-    if action == "train":
+    if action in ("train", "hyperparameter_search"):
         scoring.train(
             m,
             model,
@@ -149,11 +151,12 @@ def _hugging_face(m: Machine, trainer: Estimator, call: Call) -> Value:
             and constant(options.fields.get("load_best_model_at_end")) is True
         )
         step = "load_best_model_at_end" if keeps_best else stopping_step([made])
+        step, place = (step, made.place) if action == "train" else (TUNING, call.place)
         watch(
             m,
             model,
             [as_data(m, validation, made.place)] if validation else [],
-            made.place,
+            place,
             step,
             made.place_of("eval_dataset"),
             as_validation=True,

@@ -41,6 +41,7 @@ from pytest_splitaudit.static.interpreter.values import (
 )
 
 RECENT_EVENTS = 100
+TUNING = "the search"  # which steers later models too, unlike early stopping
 KERAS_KEYWORDS = {"epochs", "nb_epoch", "validation_data", "validation_split", "steps_per_epoch"}
 STOPPING_KEYWORDS = (
     "early_stopping_rounds",
@@ -173,6 +174,8 @@ def stopping_step(settings: list[Call]) -> str | None:
             )
         if any(name in options and constant(options[name], True) for name in STOPPING_KEYWORDS):
             return "early stopping"
+        if call.fact("tunes"):
+            return TUNING
         if call.fact("picks_best") and all(
             constant(each.keywords.get("use_best_model")) is not False for each in settings
         ):
@@ -216,7 +219,14 @@ def watch(
             data = data.like(rows._replace(label=Label("validation", "", given_at or place)))
         scoring.score(m, model, data, place, monitoring=True)
         if steers and step:
-            m.emit(Select(place=place, step=step, rows=m.here(rows), fit=model.fits[-1]))
+            m.emit(
+                Select(
+                    place=place,
+                    step=step,
+                    rows=m.here(rows),
+                    fit=None if step == TUNING else model.fits[-1],
+                )
+            )
 
 
 @effect("train")
@@ -266,7 +276,12 @@ def score(m: Machine, call: Call) -> Value:
 
 @effect("metric")
 def metric(m: Machine, call: Call) -> Value:
-    return scoring.metric(m, call.values, call.place, call.fact("comparable", True))
+    by_class = (
+        isinstance(average := call.keywords.get("average"), Constant) and average.value is None
+    )
+    return scoring.metric(
+        m, call.values, call.place, call.fact("comparable", True) and not by_class
+    )
 
 
 @effect("cross-validate")

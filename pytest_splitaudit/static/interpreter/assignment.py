@@ -26,6 +26,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Data,
     Dictionary,
     Either,
+    Instance,
     Items,
     Number,
     Record,
@@ -93,7 +94,7 @@ def _declared(m: Machine, value: Value) -> Value:
 def _to_name(m: Machine, target: nodes.Name, value: Value) -> None:
     scope = m.frame.scope
     scope = scope.outer.get(target.name, scope)
-    if type(value) in (Data, Items):
+    if type(value) in (Data, Items, Instance):
         value = name_value(m, _declared(m, value), target.name, target, m.statement_began)
     m.heap.write(scope, scope.fields, target.name, value)
 
@@ -297,9 +298,11 @@ def _note_unpacking(split: Split, named: list[tuple[int, str]], place: Place) ->
     """Outputs are numbered as train, held out, train, held out."""
     for side, attribute in enumerate(("drops_train", "drops_held_out")):
         names = [name for number, name in named if number % 2 == side]
-        if names and split.unpacked_at is None:
+        if names and split.unpacked_at is None and split.kind != "folds":
             setattr(split, attribute, all(name and not name.strip("_") for name in names))
     if split.unpacked_at is None or not any(map(role_of, split.output_names)):
-        if [number for number, _ in named] == list(range(2 * len(split.inputs))):
+        if [number for number, _ in named] == list(
+            range(2 if split.kind == "folds" else 2 * len(split.inputs))
+        ):
             split.output_names = tuple(name for _, name in named)
         split.unpacked_at = place

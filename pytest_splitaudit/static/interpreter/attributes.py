@@ -123,6 +123,8 @@ def _of_data(m: Machine, data: Data, name: str, node: nodes.Expression) -> Value
         return View("loc", data)
     if name == "num_rows" or (name == "height" and data.polars):
         return length_of(m, rows)
+    if data.listed and name == "values":
+        return data
     if data.is_digest:
         return (
             data.like()
@@ -130,7 +132,9 @@ def _of_data(m: Machine, data: Data, name: str, node: nodes.Expression) -> Value
             else member(m, data, name, place)
         )
     if name in ("columns", "dtypes", "column_names", "feature_names"):
-        return digest(m, selections_in(data)).like(form="names")
+        names = digest(m, selections_in(data)).like(form="names")
+        names.listed = rows.columns if name == "columns" else None
+        return names
     if name == "index":
         kept = (mark for mark in flat(rows) if not isinstance(mark, Origin))
         return data.like(
@@ -169,7 +173,7 @@ def _dataset_of(data: Data, place: Place) -> Data:
 
 @reads_attribute(Estimator)
 def _of_estimator(m: Machine, owner: Estimator, name: str, node: nodes.Expression) -> Value:
-    if owner.choice and name.startswith("best_"):
+    if owner.choice and name.startswith(("best_", "cv_results_")):
         return _best_of(m, owner, owner.choice, name, m.place(node))
     if name.endswith("_") and (owner.fits or owner.lessons):
         return learned_by(m, owner, name)

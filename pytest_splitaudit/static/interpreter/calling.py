@@ -25,6 +25,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Items,
     Library,
     Method,
+    Number,
     Partial,
     Record,
     Value,
@@ -37,6 +38,9 @@ _NAMES_A_MODEL = re.compile(
     r"model|net(work)?$|^net|clf|classifier|regressor|^module$", re.IGNORECASE
 )
 DRAWING = {"xlim", "ylim", "set_xlim", "set_ylim", "xticks", "yticks", "set_yticks", "axis", "axhline", "axvline", "hlines", "vlines", "plot", "scatter", "bar", "text", "annotate"}  # fmt: skip
+_NAMES_AN_AUGMENTATION = re.compile(
+    r"augment|crop|rot(?:ate|90)|flip|nois|jitter|perturb|warp", re.IGNORECASE
+)
 _NAMES_A_METRIC = re.compile(
     r"loss|crit|metric|score|acc|error|auc|f1|mse|mae|compute|eval", re.IGNORECASE
 )
@@ -186,4 +190,6 @@ def call_unknown(m: Machine, name: str, call: Call, *receiver: Value) -> Value:
             m.call_method(
                 value, "split", call.with_only(*(each for each in rows if each.form == "table"))
             )
+    if _NAMES_AN_AUGMENTATION.search(name):  # a counter then picks a variant, and not another row
+        values = [value for value in values if not isinstance(value, Number)]
     return opaque_result(m, values, call.place)

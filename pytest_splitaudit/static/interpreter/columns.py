@@ -63,14 +63,17 @@ def _about(rows: Rows, name: str) -> dict[str | None, tuple[Mark, ...]]:
 def read_column(data: Data, name: str, place: Place) -> Data:
     rows = data.rows
     if rows.column:  # an accessor such as `.dt.year`
-        return data.like()
+        accessed = data.like()
+        accessed.part = name
+        return accessed
     note_columns(rows, [name])
     origin = Origin(place, name, None if name in rows.columns.named else rows.columns.rest)
+    origin.earlier = rows.marks.get(name, ())
     whole = (mark for mark in rows.marks.get(None, ()) if not mark.needs_its_column)
     marks = as_whole([*whole, *rows.marks.get(name, ()), origin])
     column = data.like(rows._replace(columns=Columns(), column=name, marks=marks))
     column.fixed = {None: data.fixed[name]} if name in data.fixed else {}
-    column.view_of, column.frame = (data, name), False
+    column.view_of, column.frame, column.part = (data, name), False, None
     return column
 
 
@@ -81,6 +84,14 @@ def note_columns(rows: Rows, names: Iterable[str]) -> None:
 
 def select_columns(data: Data, key: Value | None, place: Place) -> Data:
     names, rows = strings(key), data.rows
+    if (
+        isinstance(key, Data)
+        and (listed := key.listed)
+        and listed.rest == rows.columns.rest
+        and not selections_in(key)
+    ):
+        marks = {c: group for c, group in rows.marks.items() if c is None or c in listed.named}
+        return data.like(rows._replace(columns=listed._replace(place=place), marks=marks))
     if names is None:
         marks = {
             c: tuple(m for m in group if not m.needs_its_column) for c, group in rows.marks.items()
@@ -107,12 +118,9 @@ def select_named(data: Data, names: list[str], place: Place) -> Data:
 def drop_columns(data: Data, key: Value | None, place: Place) -> Data:
     names, rows = strings(key), data.rows
     if names is None:
-        return select_columns(data, key, place)
+        return select_columns(data, key.like() if isinstance(key, Data) else key, place)
     note_columns(rows, names)
-    old = rows.columns
-    columns = old._replace(
-        named=old.named.difference(names), dropped=old.dropped.union(names), place=place
-    )
+    columns = _without(rows.columns, names)._replace(place=place)
     marks = {column: marks for column, marks in rows.marks.items() if column not in names}
     return data.like(rows._replace(columns=columns, marks=marks))
 
@@ -171,3 +179,17 @@ def change(m: Machine, data: Data, rows: Rows, place: Place) -> None:
     if data.view_of:
         table, name = data.view_of
         write_columns(m, table, Constant(name) if name else None, data, place, partly=True)
+
+
+def names_without(names: Data, dropped: Iterable[str]) -> Data:
+    """A table's column names, less some."""
+    assert names.listed
+    fewer = names.like()
+    fewer.listed = _without(names.listed, list(dropped))
+    return fewer
+
+
+def _without(columns: Columns, names: list[str]) -> Columns:
+    return columns._replace(
+        named=columns.named.difference(names), dropped=columns.dropped.union(names)
+    )

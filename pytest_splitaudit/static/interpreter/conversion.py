@@ -1,14 +1,14 @@
 """Sees any value as rows, and derives new rows from old."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pytest_splitaudit.rules.findings import Place, Related
-from pytest_splitaudit.rules.names import role_of
 from pytest_splitaudit.rules.provenance import Cut, Source
-from pytest_splitaudit.rules.rows import Columns, Label, Mark, Order, Origin, Rows, Size
+from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Order, Origin, Rows, Size
 from pytest_splitaudit.static.interpreter.joins import distinct_strands, join, rank
-from pytest_splitaudit.static.interpreter.machine import Machine, rows_of
+from pytest_splitaudit.static.interpreter.machine import Machine, converts, rows_of
 from pytest_splitaudit.static.interpreter.marks import (
+    Scored,
     applied,
     as_whole,
     flat,
@@ -49,9 +49,11 @@ def as_data(m: Machine, value: Value | None, place: Place, depth: int = DEEPEST)
         assert value.data
         return value.data
     if isinstance(value, Range):
-        return positions_up_to(
-            m, value.stop, place, whole=value.by_one and constant(value.start) == 0
+        positions = positions_up_to(
+            m, value.stop, place, value.by_one and constant(value.start) == 0
         )
+        positions.range = value
+        return positions
     if isinstance(value, Zipped):
         parts = [
             as_data(m, part, place, depth - 1)
@@ -62,7 +64,7 @@ def as_data(m: Machine, value: Value | None, place: Place, depth: int = DEEPEST)
     if isinstance(value, Dictionary):
         return _columns_as_data(m, value, place, depth - 1)
     if isinstance(value, Instance):
-        return value.data or _dataset_as_data(m, value, depth - 1)
+        return value.data or converts[Instance](m, value, depth - 1)  # type: ignore[no-any-return]
     if isinstance(value, Record) and "data" in value.fields:
         return as_data(m, value.fields["data"], place, depth - 1)
     if isinstance(value, Either):
@@ -119,18 +121,39 @@ def _list_as_data(m: Machine, items: Items, place: Place, depth: int) -> Data:
             items.items[0], Constant | Number
         ):
             literal.fixed = {None: items.items[0].key}
-    elif all(part.is_digest for part in parts):
-        literal = parts[0].like(parts[0].rows._replace(marks=as_whole(marks_in(items))))
+    elif all(part.is_digest for part in parts) or _is_scoreboard(parts):
+        literal = digest(m, marks_in(items)).like(
+            form=parts[0].form if parts[0].is_digest else None
+        )
     elif items.exact and any(part.form != "element" for part in parts):
         return side_by_side(parts, place)
     else:
         literal = _gathered(parts, size)
-        if 0 < parts[0].turns[0] < items.born and parts[0].form == "element":  # parts of one row
+        if parts[0].form != "element":  # each item has become one row
+            own = {
+                mark
+                for mark in flat(literal.rows)
+                if isinstance(mark, Lesson) and mark.strands[0].source.serial > items.born
+            }
+            literal.rows = literal.rows._replace(
+                size=size, marks=as_whole(mark for mark in flat(literal.rows) if mark not in own)
+            )
+        elif 0 < parts[0].turns[0] < items.born:  # parts of one row
             literal.form, literal.turns = "element", parts[0].turns
+    if items.label and not literal.is_digest and not items.exact and not m.frame.given:
+        literal.rows = literal.rows._replace(label=items.label)
     if items.runs and len(set(items.runs)) > 1:
+        if len(set(items.runs)) == len(items.runs) == len(items.run_lengths):
+            source, lengths = literal.rows.strands[0].source, items.run_lengths
+            source.class_count, source.rarest_share = len(lengths), min(lengths) / sum(lengths)
         why = Related(place, "one class after another")
         literal.rows = literal.rows._replace(order=Order("sorted", why=why))
     return literal
+
+
+def _is_scoreboard(parts: Iterable[Data]) -> bool:
+    """Scores, with the settings that gave them."""
+    return any(part.is_digest and part.rows.has(Scored) for part in parts)
 
 
 def _gathered(parts: list[Data], size: Size) -> Data:
@@ -157,6 +180,8 @@ def _columns_as_data(m: Machine, table: Dictionary, place: Place, depth: int) ->
     }
     if not columns:
         return m.unknown()
+    if _is_scoreboard(columns.values()):
+        return digest(m, results_in([table]))
     data = side_by_side(list(columns.values()), place)
     named = {name: column for name, column in columns.items() if isinstance(name, str)}
     if data.is_digest or len(named) < len(columns):
@@ -170,37 +195,6 @@ def _columns_as_data(m: Machine, table: Dictionary, place: Place, depth: int) ->
             rows = rows._replace(order=column.rows.order._replace(column=name))
     data.rows = rows
     data.fixed = {name: value.key for name, value in entries if isinstance(value, Constant)}
-    return data
-
-
-def _dataset_as_data(m: Machine, instance: Instance, depth: int) -> Data:
-    """A torch-style data set: the rows that it holds, or some of them if it was told which."""
-    made_by, place = instance.made_by, instance.made_by.place
-    held = [as_data(m, each, place, depth) for each in instance.fields.values() if holds_rows(each)]
-    main = max(held, key=rank, default=None)
-    if main is None or rank(main) <= 3:
-        data = m.unknown("table")
-    else:
-        indices = [each for each in held if each.form == "positions" and each is not main]
-        own = [cut for each in indices[:1] for cut in each.rows.strands[0].cuts]
-        data = Data(main.rows._replace(strands=tuple(s.narrowed(*own) for s in main.rows.strands)))
-        options = [
-            each.key
-            for name, each in [*enumerate(made_by.positional), *made_by.keywords.items()]
-            if not (isinstance(each, Data) and rank(each) > 3) and "transform" not in str(name)
-        ]
-        if options:
-            data = data.like(
-                narrowed(data.rows, Cut("opaque", m.symbol(*options), None, place))._replace(
-                    size=Size()
-                )
-            )
-    roles = {
-        role_of(text) for each in made_by.values if isinstance(text := constant(each), str)
-    } - {None}
-    if len(roles) == 1 and (role := roles.pop()) and not data.rows.label:
-        data.rows = data.rows._replace(label=Label(role, role, place))
-    m.heap.set(instance, data=data)
     return data
 
 
@@ -258,9 +252,14 @@ def combine(
         if value is not main:
             marks = [mark for mark in marks_in(value) if mark not in known]
             added += marks if main.is_digest else applied(marks, place, topic)
-            if isinstance(value, Data) and not value.is_digest and not value.rows.has(Origin):
-                added.append(Origin(place, None))
+            if (
+                isinstance(value, Data)
+                and not value.is_digest
+                and value.rows.has(Origin) != main.rows.has(Origin)
+            ):
+                added.append(Origin(place, None))  # other values went in too
     result = main.like(main.rows.with_marks(*added))
+    result.part = result.born
     if len(operands) > 1:
         result.fixed = {}
         if len({each.rows.column for each in operands} - {None}) > 1 and not topic:
@@ -294,5 +293,5 @@ def opaque_result(m: Machine, values: Sequence[Value], place: Place) -> Data:
     order = rows.order if rows.order.kind in ("shuffled", "time") else Order()
     cut = Cut("opaque", result.born, None, place)
     result.rows = narrowed(rows, cut)._replace(size=m.shapes.size(place, Size()), order=order)
-    m.cut_rows[cut] = main.rows, result.rows
+    m.cut_rows[cut], result.stream = (main.rows, result.rows), main.stream
     return result

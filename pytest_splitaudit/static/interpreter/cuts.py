@@ -10,7 +10,7 @@ from pytest_splitaudit.rules.rows import Order, Rows, Size
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine
-from pytest_splitaudit.static.interpreter.values import Data, Generator, Value
+from pytest_splitaudit.static.interpreter.values import Data, Generator, Threshold, Value
 
 
 class Draw(NamedTuple):
@@ -131,6 +131,19 @@ def at_most(size: Size) -> Size:
 
 
 def filter_cut(subject: Hashable, value: Hashable, outcome: bool, place: Place) -> Cut:
+    if isinstance(subject, Threshold):
+        # Rows that share a whole number, such as a year, are many. At other values they are few.
+        edge = Edge(
+            subject[1:], level=(subject.value, subject.above and isinstance(subject.value, int))
+        )
+        cut = Cut(
+            "filter",
+            subject.column,
+            Span(edge, END) if outcome == subject.above else Span(START, edge),
+            place,
+        )
+        cut.subject = subject.column
+        return cut
     cut = Cut("filter", (subject, value), outcome, place)
     cut.subject = subject
     return cut

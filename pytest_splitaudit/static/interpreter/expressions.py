@@ -1,6 +1,7 @@
 """Evaluates expressions, other than calls and attributes."""
 
 from functools import partial
+from itertools import pairwise
 
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
 from pytest_splitaudit.static.interpreter.indexing import element_of, index
@@ -14,16 +15,17 @@ from pytest_splitaudit.static.interpreter.joins import (
 from pytest_splitaudit.static.interpreter.lists import append, extend
 from pytest_splitaudit.static.interpreter.machine import Machine, evaluates
 from pytest_splitaudit.static.interpreter.marks import results_in
-from pytest_splitaudit.static.interpreter.naming import name_value
+from pytest_splitaudit.static.interpreter.naming import name_score, name_value
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, length_of
 from pytest_splitaudit.static.interpreter.operators import negate, operate, truth
-from pytest_splitaudit.static.interpreter.scoring import note_top_pick
+from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores, note_top_pick
 from pytest_splitaudit.static.interpreter.values import (
     GAP,
     Constant,
     Data,
     Dictionary,
     Either,
+    Estimator,
     Instance,
     Items,
     Library,
@@ -50,6 +52,13 @@ def _formatted(m: Machine, node: nodes.Formatted) -> Value:
         "".join(str(part.value) if isinstance(part, Constant) else GAP for part in parts)[-1000:]
     )
     text.soft = any(part.soft for part in parts if isinstance(part, Constant))
+    for caption, value in pairwise(parts):
+        if (
+            isinstance(caption, Constant)
+            and isinstance(caption.value, str)
+            and isinstance(value, Data)
+        ):
+            name_score(m, value, caption.value, node)
     text.shown = tuple(part for part in parts if isinstance(part, View))
     return text
 
@@ -124,7 +133,14 @@ def _unary(m: Machine, node: nodes.Unary) -> Value:
 
 @evaluates(nodes.Conditional)
 def _conditional(m: Machine, node: nodes.Conditional) -> Value:
-    verdict = truth(m, m.evaluate(node.test))
+    tested = m.evaluate(node.test)
+    verdict = truth(m, tested)
+    if (
+        isinstance(tested, Data)
+        and tested.ranks == "each other"
+        and not isinstance(node.then, nodes.Literal)
+    ):
+        choose(m, comparable_scores(tested), m.place(node.test), "the choice of the better score")
     if isinstance(verdict, bool):
         return m.evaluate(node.then if verdict else node.otherwise)
     arms = partial(m.evaluate, node.then), partial(m.evaluate, node.otherwise)
@@ -167,7 +183,7 @@ def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Va
         return m.apply(m.call_at(node, key).to(entry))
     if isinstance(owner, Data | Items | Instance):
         return index(m, as_data(m, owner, place), key, place, spelled=nodes.spelling(node.key))
-    return m.unknown()
+    return owner if isinstance(owner, Estimator) and owner.made_by.fact("tunes") else m.unknown()
 
 
 def look_up(m: Machine, table: Dictionary, key: Value) -> Value:

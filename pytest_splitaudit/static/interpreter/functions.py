@@ -100,9 +100,9 @@ def call_function(
                 m.heap.set(value, fits=())
     scope = Scope(function.scope)
     scope.fields = _bind(m, function, call, receiver)
-    site = (
-        () if is_lambda else (Related(call.place, f"through this call to `{function.node.name}`"),)
-    )
+    # A call with no arguments carries no rows, so it is not worth showing.
+    message = f"through this call to `{function.node.name}`" if call.values else ""
+    site = () if is_lambda else (Related(call.place, message),)
     return run_body(m, function, Frame(scope, function, call.values, m.guards), site)
 
 
@@ -160,6 +160,8 @@ def unknown_argument(m: Machine, function: Function, parameter: nodes.Parameter)
 
 @calls(Class)
 def instantiate(m: Machine, of: Class, call: Call) -> Value:
+    if any(base.endswith("TypedDict") for base in of.library_bases):
+        return Dictionary.of(call.keywords, not call.is_open)
     instance = Instance(of, call)
     constructor = of.member("__init__")
     if constructor is None:

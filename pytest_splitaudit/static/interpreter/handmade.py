@@ -26,7 +26,11 @@ def find_handmade_splits(m: Machine, earlier: list[Event]) -> None:
                 _emit_files(m, train, held_out, held)
             for trained in same:
                 cuts = _dividing_cuts(m, trained, held, named=held_out.label is not None)
-                if cuts and known.isdisjoint(cut.key for cut in own_cuts(held, trained)):
+                if (
+                    cuts
+                    and not _is_by_missing_values(cuts[1])
+                    and known.isdisjoint(cut.key for cut in own_cuts(held, trained))
+                ):
                     known.add(cuts[1].key)
                     _emit_by_hand(m, trained, held, cuts, fit)
 
@@ -73,7 +77,13 @@ def _dividing_cuts(
         for first in ours:
             if first.axis == second.axis or second.flaw:
                 return first, second
-    if ours and theirs and (named or overlap(trained, held) is not Overlap.YES):
+    two_draws = ours and theirs and ours[-1].kind == theirs[-1].kind == "random"
+    alike = [cut.kind for cut in ours] == [cut.kind for cut in theirs]
+    if (
+        ours
+        and theirs
+        and (named or two_draws or (alike and overlap(trained, held) is not Overlap.YES))
+    ):
         return ours[-1], theirs[-1]
     return None
 
@@ -131,3 +141,8 @@ def _emit_by_hand(
     if cut.in_loop:
         split.repeats = None
     m.events.append(split)
+
+
+def _is_by_missing_values(cut: Cut) -> bool:
+    """Rows that lack the target cannot be scored, so nothing is held out."""
+    return isinstance(cut.subject, tuple) and cut.subject[1:] == ("missing",)

@@ -25,8 +25,9 @@ def hand_over_loaders(m: Machine) -> None:
     for frame, data, rows in m.labelled:
         if data.is_loader and rows.label:
             loaders.setdefault(frame, {})[rows.label.name] = rows
+    used = {event.rows.label for event in m.events if isinstance(event, Predict) and event.fits}
     for named in loaders.values():
-        _hand_over(m, list(named.values()))
+        _hand_over(m, [rows for rows in named.values() if rows.label not in used])
 
 
 def _hand_over(m: Machine, parts: list[Rows]) -> None:

@@ -109,6 +109,8 @@ def _numbered(data: Data, number: int, place: Place) -> Data:
 
 
 def pick_rows(m: Machine, data: Data, key: Value, place: Place) -> Data:
+    if isinstance(key, Data) and key.range and key.rows.order.kind != "shuffled":
+        key = key.range
     if isinstance(key, Range) and key.by_one:
         key = Slice(key.start, key.stop)
     if isinstance(key, Slice):
@@ -267,6 +269,9 @@ def keep_where(m: Machine, data: Data, mask: Data, place: Place) -> Data:
     known = set(flat(data.rows))
     learned = (mark for mark in marks_in(mask) if isinstance(mark, Lesson) and mark not in known)
     result = cuts.keep(m, data, cut, cuts.at_most(data.rows.size))
+    result.rows = result.rows._replace(
+        trail=data.rows.trail + mask.rows.trail[-1:] * (cut.kind == "random")
+    )
     result.rows = result.rows.with_marks(*applied(learned, place))
     if mask.rows.label and mask.rows.label != data.rows.label:
         result.rows = result.rows._replace(label=mask.rows.label)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pytest_splitaudit.rules.provenance import Guard, Strand
 from pytest_splitaudit.rules.rows import Columns, Order, Rows, Size
 from pytest_splitaudit.static.interpreter.heap import ABSENT, Changes
-from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.machine import Machine, guarded
 from pytest_splitaudit.static.interpreter.marks import merged
 from pytest_splitaudit.static.interpreter.values import (
     Constant,
@@ -122,6 +122,11 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
     if not rich:
         return first if all(value.key == first.key for _, value in expanded) else m.unknown()
     values = [value for _, value in rich]
+    if len(rich) == 1 and isinstance(only := values[0], Data) and only.form == "table":
+        # Rows on one branch and None on the other exist only on that branch.
+        twin = only.copy()
+        twin.rows = guarded(only.rows, rich[0][0])
+        return twin
     if len(set(values)) == 1:
         return values[0]
     if all(isinstance(value, Data) for value in values):
@@ -163,6 +168,10 @@ def _join_entries(
 
 
 def _join_data(options: Options[Data]) -> Data:
+    # A row that an earlier loop left in a variable is not what this loop goes on to use.
+    if all(data.form == "element" and data.turns[0] for _, data in options):
+        latest = max(data.turns[0] for _, data in options)
+        options = [(guards, data) for guards, data in options if data.turns[0] == latest]
     main = max((data for _, data in options), key=rank)
     # A statistic that one branch puts in a row's place brings its marks, but it is not rows.
     peers = [(guards, data.rows) for guards, data in options if data.is_digest == main.is_digest]

@@ -9,7 +9,7 @@ from pytest_splitaudit.static.interpreter.conversion import as_data, digest, nar
 from pytest_splitaudit.static.interpreter.cuts import filter_cut
 from pytest_splitaudit.static.interpreter.joins import MOST_ITEMS
 from pytest_splitaudit.static.interpreter.machine import Machine
-from pytest_splitaudit.static.interpreter.marks import without_row_lessons
+from pytest_splitaudit.static.interpreter.marks import results_in, without_row_lessons
 from pytest_splitaudit.static.interpreter.numbers import count_in
 from pytest_splitaudit.static.interpreter.stacks import stack
 from pytest_splitaudit.static.interpreter.values import Constant, Data, Items, Loop, Number, Value
@@ -27,6 +27,19 @@ def append(m: Machine, items: Items, item: Value, place: Place) -> None:
     runs = _runs_after(items, item, loops) if not guards else None
     if isinstance(item, Data) and item.form == "element" and loops:
         item = _collected(m, items, item, loops, place)
+    elif (
+        isinstance(item, Items) and loops and item.items and isinstance(row := item.items[0], Data)
+    ):
+        if row.form == "element":  # (features, label)
+            item = Items(
+                (_collected(m, items, row, loops, place), *item.items[1:]),
+                item.exact,
+                item.is_tuple,
+            )
+    elif isinstance(item, Data) and loops and _is_same_each_turn(item, loops[-1]):
+        m.heap.set(items, copies=True)
+    elif isinstance(item, Data) and item.form == "table" and m.guards:
+        item = item.like(m.here(item.rows))
     selected = [
         mark
         for subject, _, _ in m.guards
@@ -150,6 +163,8 @@ def _grow(
 def concatenated(m: Machine, left: Items, right: Items, place: Place) -> Items:
     result = Items(left.items, left.exact, left.is_tuple)
     result.length, result.runs = left.length, left.runs
+    if left.runs and right.runs and left.length and right.length and len(right.runs) == 1:
+        result.run_lengths = (*(left.run_lengths or (left.length,)), right.length)
     loops, m.loops = m.loops, ()
     extend(m, result, right, place)
     m.loops = loops
@@ -166,3 +181,12 @@ def repeated(m: Machine, items: Items, times: Value) -> Items:
     if items.items and all(isinstance(item, Data) and item.form == "table" for item in items.items):
         result.items = items.items * 2
     return result
+
+
+def _is_same_each_turn(table: Data, loop: Loop) -> bool:
+    strand = table.rows.strands[0]
+    made_before = max([strand.source.serial, *(cut.serial for cut in strand.cuts)]) < loop.serial
+    is_rows = (
+        table.form in ("table", "opaque") and not table.rows.column and not results_in([table])
+    )
+    return made_before and is_rows and loop.bounds is not None and loop.turns != 1

@@ -6,6 +6,7 @@ from functools import partial
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import next_serial
 from pytest_splitaudit.static.interpreter.assignment import store
+from pytest_splitaudit.static.interpreter.columns import names_without
 from pytest_splitaudit.static.interpreter.conversion import as_data
 from pytest_splitaudit.static.interpreter.cuts import filter_cut, keep
 from pytest_splitaudit.static.interpreter.indexing import element_of
@@ -30,6 +31,7 @@ from pytest_splitaudit.static.interpreter.values import (
     View,
     Zipped,
     constant,
+    strings,
 )
 from pytest_splitaudit.static.syntax import nodes
 
@@ -230,8 +232,31 @@ def _comprehension(m: Machine, node: nodes.Comprehension) -> Value:
     m.frame = Frame(Scope(outer.scope), outer.function, outer.given, outer.guards)
     clause(0)
     m.frame = outer
+    if fewer := _columns_but(m, node, sizes[0]):
+        return fewer
     if isinstance(result, Items) and not result.exact:
         one_each = len(node.clauses) == 1 and not node.clauses[0].conditions
         counted = sizes[0].rows.size.exact if isinstance(sizes[0], Data) else _turn_count(sizes[0])
         result.length = counted if one_each else None
     return result
+
+
+def _columns_but(m: Machine, node: nodes.Comprehension, names: Value) -> Data | None:
+    """`[name for name in table.columns if name not in ("id", "target")]`"""
+    (target, _, conditions), *others = node.clauses
+    is_plain = (
+        not others
+        and isinstance(node.item, nodes.Name)
+        and node.item.name == nodes.spelling(target)
+    )
+    if not (is_plain and isinstance(names, Data) and names.listed and len(conditions) == 1):
+        return None
+    test = conditions[0]
+    if (
+        isinstance(test, nodes.Binary)
+        and test.operator in ("!=", "not in")
+        and nodes.spelling(test.left) == nodes.spelling(target)
+    ):
+        dropped = strings(m.evaluate(test.right))
+        return None if dropped is None else names_without(names, dropped)
+    return None

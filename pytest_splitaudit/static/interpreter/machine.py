@@ -48,7 +48,7 @@ class Registry(dict[Any, Callable[..., Any]]):
 # By the type of the node, by the type of the value, and by the library table's effect.
 evaluates, executes, assigns = Registry(), Registry(), Registry()
 calls, calls_method, reads_attribute = Registry(), Registry(), Registry()
-effect = Registry()
+converts, effect = Registry(), Registry()
 
 
 class OutOfBudget(Exception):

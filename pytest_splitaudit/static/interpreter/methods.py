@@ -7,12 +7,13 @@ from pytest_splitaudit.library.table import MODEL, ROWS
 from pytest_splitaudit.rules.events import Fit
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.calling import call_unknown
-from pytest_splitaudit.static.interpreter.columns import change
+from pytest_splitaudit.static.interpreter.columns import change, names_without
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, holds_rows, is_dataset
 from pytest_splitaudit.static.interpreter.functions import call_function
 from pytest_splitaudit.static.interpreter.joins import each_option
 from pytest_splitaudit.static.interpreter.machine import Machine, calls_method
 from pytest_splitaudit.static.interpreter.marks import Ranked
+from pytest_splitaudit.static.interpreter.scoring import note_top_pick
 from pytest_splitaudit.static.interpreter.values import (
     GAP,
     NONE,
@@ -27,6 +28,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Value,
     View,
     constant,
+    strings,
 )
 
 _NAMES_A_SPLITTER = re.compile(r"cv|fold|kf|split|ss$", re.IGNORECASE)
@@ -62,7 +64,11 @@ def on_data(m: Machine, data: Data, name: str, call: Call) -> Value:
     on_rows, on_model = m.table.method(ROWS, name), m.table.method(MODEL, name)
     if on_model and not data.is_digest and _acts_as_model(data, name, call, on_rows is not None):
         return m.apply(call.to(on_model, data))
+    if data.listed and name in ("tolist", "to_list", "copy", "drop", "difference", "remove"):
+        return _on_column_names(m, data, name, call)
     if data.is_digest and not (on_rows and on_rows.effect in ACTS_ON_DIGESTS):
+        if name in ("head", "tail") and constant(call.first) == 1:
+            note_top_pick(m, data, Constant(0), call.place)
         if name in ("sort_values", "sort", "nlargest", "nsmallest", "argsort"):
             data = data.like(data.rows.with_marks(Ranked(call.place)))
         return combine(
@@ -89,11 +95,21 @@ def on_data(m: Machine, data: Data, name: str, call: Call) -> Value:
     return result
 
 
+def _on_column_names(m: Machine, names: Data, method: str, call: Call) -> Value:
+    dropped = strings(call.first) if call.first else []
+    fewer = names.like() if dropped is None else names_without(names, dropped)
+    if method == "remove":
+        m.heap.set(names, listed=fewer.listed)
+    return fewer
+
+
 def _acts_as_model(data: Data, name: str, call: Call, also_on_rows: bool) -> bool:
     if name == "split":
         return holds_rows(call.first) and bool(_NAMES_A_SPLITTER.search(call.receiver_name))
     if name == "transform":
         return holds_rows(call.first)
+    if name == "search":
+        return "validation_data" in call.keywords or "validation_split" in call.keywords
     if name == "apply":
         return bool(data.fits)
     return not also_on_rows or (data.form == "opaque" and not data.rows.marks)

@@ -4,7 +4,8 @@ from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.names import is_mixture, role_of
 from pytest_splitaudit.rules.rows import Label, Rows
 from pytest_splitaudit.static.interpreter.machine import Machine
-from pytest_splitaudit.static.interpreter.values import Data, Items, Value
+from pytest_splitaudit.static.interpreter.marks import Scored, marks_in
+from pytest_splitaudit.static.interpreter.values import Data, Instance, Items, Value
 from pytest_splitaudit.static.syntax.program import Spanned
 
 LONGEST_TRAIL = 10
@@ -14,8 +15,12 @@ def name_value(m: Machine, value: Value, name: object, node: Spanned, since: int
     """Values born after `since` are the statement's own; older ones have other names too."""
     if not isinstance(name, str):
         return value
-    if isinstance(value, Items) and value.data:
+    if isinstance(value, Items | Instance) and value.born > since and (role := role_of(name)):
+        m.heap.set(value, label=Label(role, name, m.place(node)))
+    if isinstance(value, Items | Instance) and value.data:
         m.heap.set(value, data=name_value(m, value.data, name, node, since))
+    if isinstance(value, Data) and value.is_digest:
+        name_score(m, value, name, node)
     if not isinstance(value, Data) or value.is_digest or value.form == "filler":
         return value
     if value.turned:
@@ -72,3 +77,16 @@ def _with_role(rows: Rows, label: Label, since: int) -> Rows:
         strands = (s for s in rows.strands if (s.source.role in ("test", "validation")) == wanted)
         return rows._replace(strands=tuple(s._replace(cuts=s.cuts[:-1]) for s in strands))
     return rows
+
+
+def name_score(m: Machine, value: Value, text: str, node: Spanned) -> None:
+    """The latest name wins, since a helper's own names fit only some of its calls."""
+    scores = [mark.event for mark in marks_in(value) if isinstance(mark, Scored)]
+    role = role_of(text) if scores else None
+    if (
+        role
+        and "eval" not in text.lower()
+        and len({id(score.prediction.rows.strands[0].source) for score in scores}) == 1
+    ):
+        for score in scores[-1:] if len(scores) < 3 else ():
+            score.called = Label(role, text, m.place(node))

@@ -18,6 +18,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Either,
     Items,
     Number,
+    Threshold,
     Value,
     View,
     constant,
@@ -121,7 +122,13 @@ def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
     if not result.is_digest:
         result.form = "element" if result.form == "element" else "mask"
     result.test = _subject(left), (question, right.key), outcome
-    if question != "==":  # such tests are not exclusive as different values are
+    level, is_column = (
+        constant(right),
+        isinstance(left, Data) and left.form != "element" and left.rows.column,
+    )
+    if question in "<>" and is_column and (is_number(level) or isinstance(level, str)):
+        result.test = Threshold(result.test[0], level, question == ">"), None, outcome
+    elif question != "==":  # such tests are not exclusive as different values are
         result.test = (result.test[0], question, right.key), None, outcome
     result.ranks = question in "<>" and bool(comparable_scores(left) or comparable_scores(right))
     if result.ranks and comparable_scores(left) and comparable_scores(right):
@@ -131,7 +138,7 @@ def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
 
 def _subject(value: Value) -> object:
     if isinstance(value, Data) and value.rows.column and value.form != "element":
-        return value.rows.strands[0].source, value.rows.column
+        return value.rows.strands[0].source, value.rows.column, value.part
     return value.born if isinstance(value, Constant) else value.key
 
 

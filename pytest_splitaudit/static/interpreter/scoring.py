@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pytest_splitaudit.rules.events import Fit, Predict, Score, Select, Task
 from pytest_splitaudit.rules.findings import Place
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Rows
+from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Resampling, Rows
 from pytest_splitaudit.static.interpreter.conversion import digest
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
@@ -80,6 +80,17 @@ def scores_of(
 
 def metric(m: Machine, values: Sequence[Value], place: Place, comparable: bool = True) -> Data:
     earlier = [mark for mark in results_in(values) if isinstance(mark, Scored)]
+    # A bootstrap of one set of predictions gives a spread, and no candidates.
+    comparable &= not any(
+        isinstance(value, Data)
+        and value.rows.has(Predicted)
+        and (
+            value.rows.has(Resampling)
+            or value.rows.strands[0].cuts[-1:]
+            and value.rows.strands[0].cuts[-1].kind == "opaque"
+        )
+        for value in values
+    )
     return digest(m, scores_of(m, values, place, comparable=comparable) + earlier)
 
 
@@ -109,6 +120,11 @@ def choose(
     """Records that these scores decide something."""
     if m.drawing:  # the lowest score may well set the limit of an axis
         return None
+    if (
+        len({mark.event.prediction.rows.strands[0].source for mark in scores}) > 1
+        and len({mark.place for mark in scores}) == 1
+    ):
+        return None  # one model on several data sets
     sites = tuple(mark.event.site for mark in scores)
     choice = None
     by_rows = {
@@ -135,9 +151,18 @@ def apply_gradients(m: Machine, place: Place) -> None:
     pending, m.gradients = m.gradients, []
     for model, rows in pending:
         train(m, model, rows, None, place, "the training loop", incremental=True)
+        if rows.label and rows.label.role != "train":  # the loss of that phase is its score
+            score(m, model, Data(rows), place)
 
 
 def note_top_pick(m: Machine, ranking: Value, key: Value, place: Place) -> None:
     is_table = isinstance(ranking, Data) and ranking.is_digest and ranking.rows.has(Ranked)
     if (is_table or (isinstance(ranking, Items) and ranking.ranked)) and constant(key) in (0, -1):
-        choose(m, comparable_scores(ranking), place, "taking the best score")
+        choose(m, comparable_scores(ranking), place, "the choice of the best score")
+
+
+def take_best(m: Machine, scores: Sequence[Scored], place: Place) -> None:
+    """A bare `max` or `min`. Over repeated splits, that only gives the range of one model."""
+    rows = [mark.event.prediction.rows for mark in scores]
+    if not any(cut.in_loop or cut.folds for each in rows for cut in each.strands[0].cuts[-1:]):
+        choose(m, scores, place, "the choice of the best score")

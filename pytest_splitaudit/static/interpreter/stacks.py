@@ -1,12 +1,13 @@
 """Tables stacked on one another: train on test, class on class, or rows on their own copies."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from functools import reduce
 from itertools import combinations
 
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.provenance import shared
-from pytest_splitaudit.rules.rows import Order, Resampling, Size
+from pytest_splitaudit.rules.rows import Order, Resampling, Rows, Size
 from pytest_splitaudit.static.interpreter.joins import distinct_strands, join_rows, rank
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import merged
@@ -31,7 +32,7 @@ def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = 
         rows = rows._replace(label=None)
     if any(_repeats(a, b) for a, b in combinations(real, 2)):
         rows = rows.with_marks(
-            Resampling(place, "stacking rows on their own copies", rows.strands, True)
+            Resampling(place, "stacking the same rows again", rows.strands, True)
         )
     elif len(real) > 1 and (thinned := next(filter(_is_thinned_class, real), None)):
         if not rows.has(Resampling):
@@ -40,6 +41,10 @@ def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = 
                     thinned.rows.strands[0].cuts[-1].place, "undersampling", rows.strands, False
                 )
             )
+    if rows.order.kind == "sorted" and all(
+        piece.form == "filler" and piece.rows.size.exact for piece in pieces
+    ):
+        note_classes(rows, [(piece.fixed.get(None), piece.rows.size.low) for piece in pieces])
     result = Data(rows, main.form if main.is_digest or main.form == "filler" else "table")
     result.frame, result.stream = main.frame, main.stream
     if complete and len(real) > 1:
@@ -116,3 +121,15 @@ def _is_thinned_class(piece: Data) -> bool:
         and cuts[-2].kind == "filter"
         and not piece.rows.label
     )
+
+
+def note_classes(labels: Rows, runs: Sequence[tuple[Hashable, int]]) -> None:
+    """Labels that are built as runs of known length give the class balance."""
+    counts: Counter[Hashable] = Counter()
+    for label, length in runs:
+        counts[label] += length
+    for strand in labels.strands if counts.total() else ():
+        strand.source.class_count, strand.source.rarest_share = (
+            len(counts),
+            min(counts.values()) / counts.total(),
+        )

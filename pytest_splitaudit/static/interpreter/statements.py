@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.provenance import next_serial
 from pytest_splitaudit.rules.rows import Size
 from pytest_splitaudit.static.interpreter.joins import merge, sides, trial
@@ -65,7 +66,11 @@ def _try(m: Machine, node: nodes.Try) -> Signal:
         return m.execute(node.handlers[0])
     for handler in node.handlers:
         returns, guards = len(m.frame.returns), frozenset([(next_serial(), None, True)])
+        known = len(m.events)
         _, changes = trial(m, guards, partial(m.execute, handler))
+        for event in m.events[known:]:
+            if isinstance(event, Split):
+                event.in_doubt = True
         del m.frame.returns[returns:]
         # `try: load the cache; except: compute it` leaves the real work to the handler.
         if any(

@@ -8,7 +8,7 @@ from pytest_splitaudit.library.table import Entry
 from pytest_splitaudit.rules.events import Fit, Select, Split
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import Guard, Strand, next_serial
-from pytest_splitaudit.rules.rows import Lesson, Rows, Size
+from pytest_splitaudit.rules.rows import Columns, Label, Lesson, Rows, Size
 from pytest_splitaudit.static.syntax import nodes
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ class Value:
     lessons: tuple[Lesson, ...] = ()
     loaded = False
     fitted_columns: object = None
+    label: Label | None = None  # of a list or a data set, for when it is seen as rows
     chosen_by: Select | None = None  # the search that picked its parameters
 
     def __init__(self) -> None:
@@ -45,7 +46,7 @@ class Constant(Value):
 
     def __init__(self, value: Any, soft: bool = False) -> None:
         self.born, self.value, self.soft = next_serial(), value, soft
-        self.key = ("constant", value)
+        self.key = self.born if isinstance(value, str) and GAP in value else ("constant", value)
 
 
 class Number(Value):
@@ -71,6 +72,14 @@ class Loop(NamedTuple):
     bounds: tuple[Value, Value] | None = None
 
 
+class Threshold(NamedTuple):
+    """The question `column > value` or, if not `above`, `column < value`."""
+
+    column: Hashable
+    value: float | str
+    above: bool
+
+
 class Block(NamedTuple):
     """One of the tables that were stacked."""
 
@@ -92,6 +101,7 @@ class Data(Value):
     stream = False  # a tf.data pipeline
     batched = False
     polars = False
+    part: Hashable = None  # what was last computed from its column, such as its year
     turned = False  # transposed
     fixed: Mapping[str | None, Hashable] = EMPTY  # columns that hold one value throughout
     blocks: tuple[Block, ...] = ()
@@ -104,6 +114,8 @@ class Data(Value):
     view_of: "tuple[Data, str | None] | None" = None
     whole: "Data | None" = None  # torch's `.dataset`: a Subset's parent, or what a loader loads
     is_loader = False
+    range: "Range | None" = None  # for positions that are one unbroken run
+    listed: Columns | None = None  # for names: the columns that they certainly are
     output_of: tuple[Split, int] | None = None  # numbered train, held out, train, held out
     attributes: Mapping[str, Value] = EMPTY
 
@@ -119,6 +131,7 @@ class Data(Value):
             "stream",
             "batched",
             "polars",
+            "part",
             "turned",
             "fixed",
             "blocks",
@@ -143,6 +156,8 @@ class Items(Value):
     runs: tuple[Hashable, ...] | None = ()  # the labels, while it is built from runs of one label
     splitter: Value | None = None  # if these are its folds
     ranked = False  # it has been sorted
+    copies = False  # a loop has put the same rows in it again and again
+    run_lengths: tuple[int, ...] = ()
     filled_in = 0  # the loop that made the last run
     appended: tuple[tuple[Hashable, Guards], ...] = ()  # which rows, on which branches
     data: Data | None = None  # the same list seen as rows, once something has needed that
