@@ -40,7 +40,7 @@ from pytest_splitaudit.rules.sizes import held_out_parts
 from pytest_splitaudit.rules.structure import rarest_share, safe_splitter
 from pytest_splitaudit.rules.wording import related, size_origin
 from pytest_splitaudit.simulator.evidence import leak_cost
-from pytest_splitaudit.simulator.sizing import wilson_interval
+from pytest_splitaudit.simulator.sizing import MINIMUM_ROWS, wilson_interval
 
 FEWEST = 20
 TYPICAL_RECALL = 0.8
@@ -55,7 +55,9 @@ def check(run: Run) -> Iterator[Finding]:
         share, count, rare = rarest_share(split), part.size.high, split.rarest_held_out
         if rare is None and share and count:
             rare = round(share * count)
-        if rare is None or rare >= FEWEST or part.size.low < run.settings.min_rows:
+        # Whoever lowers `min-rows` has accepted smaller classes too.
+        fewest = FEWEST * min(1, run.settings.min_rows / MINIMUM_ROWS)
+        if rare is None or rare >= fewest or part.size.low < run.settings.min_rows:
             continue
         low, high = wilson_interval(TYPICAL_RECALL, max(rare, 1))
         pool = f"pool the predictions of {safe_splitter(run, split)}"
