@@ -65,7 +65,7 @@ class SplitAssertions:
         enough = self._settings.min_rows if min_rows is None else min_rows
         count = held_out.shape[0] if hasattr(held_out, "shape") else len(held_out)
         if count < enough:
-            cost = f" {precision_at(count)}" if count else ""
+            cost = f" {precision_at(count, None)}" if count else ""
             raise AssertionError(
                 f"the holdout has {counted(count, 'row')}, under {enough:,}.{cost}"
             )

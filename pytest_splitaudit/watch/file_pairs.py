@@ -96,7 +96,8 @@ def caveats(
         theirs = {*other.filled, target}
         if alone := [f"`{name}`" for name in table.filled if name not in theirs]:
             more = f" and {len(alone) - MOST_NAMED:,} more" * (len(alone) > MOST_NAMED)
-            yield f"Not compared, as only {table.path} has values: {', '.join(alone[:MOST_NAMED])}{more}."
+            names = ", ".join(alone[:MOST_NAMED]) + more
+            yield f"Not compared, as only {table.path} has values: {names}."
         for name in (target, *settings.group_columns, *settings.time_columns):
             if name in table.frame and (empty := int(table.frame[name].isna().sum())):
                 yield f"{table.path} has {counted(empty, 'row')} with no `{name}`."

@@ -1,6 +1,6 @@
 """Knows a table's rows again: as a whole, one by one, or by the columns that were kept."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -49,18 +49,18 @@ class Tables:
         """The rows' identity and history, or a new family for rows that were never seen."""
         found = self.whole(hashes, address)
         if found is None:
-            found = self._reordered(hashes) or self._subset(hashes)
-            is_new = found is None
+            alike = self._reordered(hashes) or self.by_columns(hashes.columns, len(hashes))
+            subset = None if alike else self._subset(hashes)
             found = (
-                found
-                or self.by_columns(hashes.columns, len(hashes))
+                alike
+                or subset
                 or self._partly(hashes)
                 or self._by_target(target, len(hashes))
                 or unrelated(len(hashes))
             )
             effects = {**found.effects, **self._oversampling_within(hashes)}
             found = replace(found, fingerprint=hashes, effects=effects, made_in=None)
-            self.add(found, searchable=is_new)
+            self.add(found, searchable=subset is None)
         return found
 
     def whole(self, hashes: Fingerprint, address: int) -> Seen | None:
@@ -83,9 +83,12 @@ class Tables:
         return found and self._borrow(drawn_from(found, hashes))
 
     def _subset(self, hashes: Fingerprint) -> Seen | None:
-        """Prefers the table with the least history, and then the one that shows most repeats."""
+        """Two fits can give equal values, so the least history counts, and then the latest.
+
+        Of tables with none it is the longest, which shows best whether a row has a twin.
+        """
         candidates = self._searchable(hashes.width)
-        for table, known in sorted(candidates, key=lambda c: (len(c[0].effects), -len(c[0]))):
+        for table, known in sorted(candidates, key=lambda c: len(c[0].effects) or -len(c[0])):
             if _may_hold(known, hashes):
                 positions, count = _search(known, hashes)
                 if count.all() and _tells_rows_apart(known):
@@ -132,13 +135,10 @@ class Tables:
         for table in islice(tables, MOST_CANDIDATES) if columns.telling.any() else ():
             if not share_columns(columns, table.columns):
                 continue
-            if found is None:
-                found = table
-            elif table.family is not found.family:
-                continue
+            found = found or table
             self._borrow(table)
             theirs = table.columns
-            for effect, shaped in table.effects.items():
+            for effect, shaped in effects_beside(table, found).items():
                 kept = np.isin(columns.hashes, theirs.hashes[shaped & theirs.telling])
                 is_same_choice = not shaped.any() and set(columns.hashes) == set(theirs.hashes)
                 if kept.any() or is_same_choice:
@@ -156,6 +156,22 @@ def share_columns(ours: ColumnHashes, theirs: ColumnHashes) -> bool:
     """Most of the narrower table, since unrelated tables can share a counter or a date."""
     some, others = (set(each.hashes[each.telling].tolist()) for each in (ours, theirs))
     return 2 * len(some & others) > min(len(some), len(others))
+
+
+def effects_beside(table: Seen, rows: Seen) -> Mapping[Effect, Mask]:
+    """The table's effects, for the same rows as `rows` numbers them.
+
+    Columns that were first seen apart, such as features and their target, are separate families.
+    """
+    if table.family is rows.family or not table.effects:
+        return table.effects
+    renumbered = np.full(table.family.size + 1, UNKNOWN, np.int32)
+    renumbered[table.ids], renumbered[UNKNOWN] = rows.ids, UNKNOWN
+    return {
+        replace(effect, rows=Seen(rows.family, renumbered[effect.rows.ids])): shaped
+        for effect, shaped in table.effects.items()
+        if effect.rows.family is table.family
+    }
 
 
 def drawn_from(table: Seen, hashes: Fingerprint) -> Seen:

@@ -126,6 +126,12 @@ class Division(Record):
     cut_at: Place | None = None  # of a cut by hand, whose site is only where it came to light
 
     @property
+    def is_folds(self) -> bool:
+        """A splitter that gives the user one draw makes a holdout. One block is still a fold."""
+        is_once = self.drawn == 1 and not self.inside and self.facts.get("scheme") != "blocks"
+        return self.kind == "folds" and not is_once
+
+    @property
     def place(self) -> Place:
         return self.cut_at or self.site.place
 

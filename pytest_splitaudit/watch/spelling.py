@@ -35,11 +35,20 @@ def calls_in(path: str) -> dict[tuple[int, int], Spelling]:
             tree = ast.parse("".join(lines))
     except (SyntaxError, ValueError, RecursionError):
         return {}
-    return {
-        (call.end_lineno or 1, call.end_col_offset or 0): scope.spelling_of(call)
-        for scope in (_Scope(path, lines, nodes) for nodes in _nodes_by_scope(tree))
-        for call in scope.calls
-    }
+    found: dict[tuple[int, int], Spelling] = {}
+    for nodes in _nodes_by_scope(tree):
+        scope = _Scope(path, lines, nodes)
+        found.update({_end_of(call): scope.spelling_of(call) for call in scope.calls})
+        # Older releases of pytest give every call in an `assert` the place of the statement.
+        for statement in (node for node in nodes if isinstance(node, ast.Assert)):
+            inside = (found.get(_end_of(n)) for n in ast.walk(statement) if isinstance(n, ast.Call))
+            if compared := next((each for each in inside if each and each.compared), None):
+                found.setdefault(_end_of(statement), compared)
+    return found
+
+
+def _end_of(node: ast.expr | ast.stmt) -> tuple[int, int]:
+    return node.end_lineno or 1, node.end_col_offset or 0
 
 
 class _Scope:

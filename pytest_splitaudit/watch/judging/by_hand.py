@@ -47,7 +47,21 @@ def inferred_divisions(
         if not (apart or is_split or is_resampled):
             apart = [each for each in loose if _straddles(each, training, strands)]
         if apart and strands.members(trained):
-            yield _division(training, apart)
+            yield _division(training, Side.whole(trained), apart)
+        elif picked := [each for each in loose if _is_picked_by(observed, each, training)][:1]:
+            others = np.flatnonzero(~np.isin(trained.ids, picked[0].rows.ids))
+            yield _division(training, Side(trained, others), picked)
+
+
+def _is_picked_by(observed: Sequence[Division], scoring: Scoring, training: Training) -> bool:
+    """Row numbers were split, and they picked these rows from the table that was trained on."""
+    whole, ids = training.rows, scoring.rows.ids
+    return any(
+        ((whole.ids[side.positions] == ids) | (ids == UNKNOWN)).all()
+        for division in observed
+        for _, side in (() if division.inside else division.draws)
+        if (len(side.table), len(side.positions)) == (len(whole), len(ids))
+    )
 
 
 def _straddles(scoring: Scoring, training: Training, strands: Strands) -> bool:
@@ -56,7 +70,7 @@ def _straddles(scoring: Scoring, training: Training, strands: Strands) -> bool:
     return strands.overlap(scoring.rows, training.rows) not in sides
 
 
-def _division(training: Training, scorings: Sequence[Scoring]) -> Division:
+def _division(training: Training, train: Side, scorings: Sequence[Scoring]) -> Division:
     trained, site = training.rows, scorings[0].prediction.site
     parts = {id(each.rows.ids): each.rows for each in scorings}.values()
     # Several scores may be on bootstraps of one part, whose repeats have no identity to pool by.
@@ -70,7 +84,7 @@ def _division(training: Training, scorings: Sequence[Scoring]) -> Division:
         kind="by-hand",
         inputs=(trained, *parts),
         facts={"step": "a cut by hand", "task": training.task},
-        draws=[Draw(Side.whole(trained), side) for side in held_out],
+        draws=[Draw(train, side) for side in held_out],
         drawn=1,
         cut_at=site.spot.spelling.cut_at,
     )

@@ -186,11 +186,15 @@ class Story:
             **_as_spelled(division),
             **division.facts,
             **self._measured(division, measures),
-            "kind": division.kind,
+            "kind": division.kind
+            if division.is_folds
+            else division.kind.replace("folds", "holdout"),
             "repeats": None if division.site in self._cut_short else draws,
-            "covers_all": division.kind == "folds" and measures.held_out == len(first.train.table),
+            "covers_all": division.is_folds and measures.held_out == len(first.train.table),
         }
         inputs = self._inputs(division)
+        if first.train.table.labels is not None:
+            facts["input_names"] = "features", "target"
         if facts.get("scheme", "blocks") == "blocks" and measures.is_lopsided():
             # A class that is missing on one side is then this fault, and not one of size.
             facts.update(scheme="blocks", rarest_held_out=None)

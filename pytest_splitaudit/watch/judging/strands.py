@@ -47,7 +47,7 @@ class Strands:
             )
             cuts.append((train, held_out))
             for side, cut in zip(draw, cuts[-1], strict=True):
-                cut.folds = division if division.kind == "folds" else None
+                cut.folds = division if division.is_folds else None
                 if not division.inside:
                     members = _bits(side.rows)
                     parts = self._parts.setdefault(side.table.family, {}).setdefault(division, [])

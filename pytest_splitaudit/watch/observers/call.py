@@ -12,7 +12,7 @@ from pytest_splitaudit.watch.data import cells
 from pytest_splitaudit.watch.data.declared import Declared, declared_in, named_columns
 from pytest_splitaudit.watch.data.fingerprints import ColumnHashes, column_hashes, fingerprint
 from pytest_splitaudit.watch.data.labels import labels_of
-from pytest_splitaudit.watch.identity import Tables, share_columns
+from pytest_splitaudit.watch.identity import Tables, effects_beside, share_columns
 from pytest_splitaudit.watch.records import Record, Seen
 from pytest_splitaudit.watch.sites import site_of, users_frames
 from pytest_splitaudit.watch.watcher import Ledger, Watcher
@@ -79,7 +79,7 @@ class Call:
             return None
         hashes = fingerprint(data)
         known = self.tables.whole(hashes, id(other))
-        effects = known.effects if known else {}
+        effects = effects_beside(known, rows) if known else {}
         table = Seen(rows.family, rows.ids, hashes, cells.names_of(data), effects, rows.declared)
         if known is None:
             self.tables.add_columns(table)
