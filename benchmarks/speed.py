@@ -222,7 +222,8 @@ def _call_graph() -> bytes:
         f"def step{n}(X):\n    return step{n - 1}(step{n - 1}(step{n - 1}(X)))\n"
         for n in range(1, 36)
     ]
-    start = "from sklearn.model_selection import train_test_split\ndef step0(X):\n    return X - X.mean()\n"
+    start = "from sklearn.model_selection import train_test_split\n"
+    start += "def step0(X):\n    return X - X.mean()\n"
     return "".join([start, *steps, "train_test_split(step35(X))\n"]).encode()
 
 

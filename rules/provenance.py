@@ -182,15 +182,12 @@ def _precedes(start: Edge, stop: Edge) -> bool | None:
         return False
     if start == START or stop == END:
         return True
-    if start.offset is not None and stop.offset is not None:
-        if (start.offset < 0) == (stop.offset < 0):
-            return start.offset + 1 < stop.offset  # one shared row moves no score
-    if (
-        start.level
-        and stop.level
-        and isinstance(start.level[0], str) == isinstance(stop.level[0], str)
-    ):
-        return start.level < stop.level
+    a, b = start.offset, stop.offset
+    if a is not None and b is not None and (a < 0) == (b < 0):
+        return a + 1 < b  # one shared row moves no score
+    low, high = start.level, stop.level
+    if low and high and isinstance(low[0], str) == isinstance(high[0], str):
+        return low < high
     if start.share is not None and stop.share is not None:
         return start.share < stop.share - 1e-9
     return None

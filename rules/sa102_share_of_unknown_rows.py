@@ -46,15 +46,14 @@ def cost(enough: int = 100) -> str:
 def check(run: Run) -> Iterator[Finding]:
     enough = run.settings.min_rows
     for split, part in held_out_parts(run):
-        share = split.size
-        if isinstance(share, float) and 0 < share < 1 and not split.covers_all:
-            if part.size.high is None and part.size.low < enough:
-                least = floor((enough - 1) / share + 1e-9) + 1
-                yield Finding(
-                    split.size_place or split.place,
-                    "note",
-                    f"a share of {share:g} holds out under {enough} rows if there are fewer than "
-                    f"{least:,}, and the row count is unknown",
-                    cost(enough),
-                    "Give a count, or state the rows where they are loaded: `# splitaudit: rows=N`.",
-                )
+        share, in_doubt = split.size, part.size.high is None and part.size.low < enough
+        if isinstance(share, float) and 0 < share < 1 and in_doubt and not split.covers_all:
+            least = floor((enough - 1) / share + 1e-9) + 1
+            yield Finding(
+                split.size_place or split.place,
+                "note",
+                f"a share of {share:g} holds out under {enough} rows if there are fewer than "
+                f"{least:,}, and the row count is unknown",
+                cost(enough),
+                "Give a count, or state the rows where they are loaded: `# splitaudit: rows=N`.",
+            )

@@ -63,7 +63,8 @@ def check(run: Run) -> Iterator[Finding]:
         movable = split.step == "train_test_split" and lesson.topic == "scaler"
         yield leak.finding(
             level,
-            f"{lesson.step} learns {'about the target ' * leak.supervised}from rows that are held out",
+            f"{lesson.step} learns {'about the target ' * leak.supervised}"
+            "from rows that are held out",
             "Split first. Learn from the training part alone, and apply the result to both parts.",
             Repair("move-behind", lesson.place, other=split.place) if movable else None,
         )

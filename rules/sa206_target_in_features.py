@@ -53,7 +53,7 @@ def check(run: Run) -> Iterator[Finding]:
             for origin in _stands_for(fit.target):
                 if found := _find(origin, fit):
                     place, message = found
-                    fix = f"Leave `{origin.column}`, and what is computed from it, out of the features."
+                    fix = f"Leave `{origin.column}`, and what comes from it, out of the features."
                     if fit.features.has(Lag):
                         fix += " A window over it is fine after .shift(1)."
                     taken = Related(origin.place, "the target")

@@ -66,22 +66,19 @@ def _swapped_parts(split: Split) -> str | None:
             if ours != "train" and isinstance(split.size, float) and split.size > 0.5:
                 continue  # the larger part is asked for as the second, and trained on
             if ours != "train" or side_of(first) != side_of(second):
-                return f"`{second}` gets held-out rows, and `{first}` the training rows of the same input"
+                return f"`{second}` gets the held-out rows, and `{first}` the training rows"
     return None
 
 
 def _swapped_sides(split: Split) -> str | None:
-    sides = [side_of(name) for name in split.output_names]
-    given = [side_of(name) for name in split.input_names]
-    for index, (first, second) in enumerate(zip(sides[::2], sides[1::2], strict=True)):
-        if first and second and first != second:
-            a, b = split.output_names[2 * index : 2 * index + 2]
-            return f"`{b}` gets the held-out part of the same input as `{a}`"
-        if len(given) == 2 and len(sides) == 4 and None not in given and given[0] != given[1]:
-            if first and first != given[index]:
-                return (
-                    f"`{split.output_names[2 * index]}` gets part of `{split.input_names[index]}`"
-                )
+    names, given = split.output_names, [side_of(name) for name in split.input_names]
+    inputs_are_named = set(given) == {"features", "target"} and len(names) == 4
+    for index, (first, second) in enumerate(zip(names[::2], names[1::2], strict=True)):
+        side = side_of(first)
+        if side and side_of(second) not in (None, side):
+            return f"`{second}` gets the held-out part of the same input as `{first}`"
+        if side and inputs_are_named and side != given[index]:
+            return f"`{first}` gets part of `{split.input_names[index]}`"
     return None
 
 

@@ -44,16 +44,14 @@ def cost() -> str:
 
 def check(run: Run) -> Iterator[Finding]:
     for split in run.splits:
-        if split.kind in ("holdout", "by-hand") and split.scheme == "blocks":
-            if why := sorted_by_target(run, split):
-                instead = (
-                    "by group, with GroupShuffleSplit" if has_groups(run, split) else "at random"
-                )
-                yield Finding(
-                    split.place,
-                    "error",
-                    "rows that are sorted by target are cut by position",
-                    cost(),
-                    f"Split {instead}. If the rows are a time series, sort them by time instead.",
-                    related(split.place, why, split.calls, trail(split.inputs[0], since=why.place)),
-                )
+        by_position = split.kind in ("holdout", "by-hand") and split.scheme == "blocks"
+        if by_position and (why := sorted_by_target(run, split)):
+            how = "by group, with GroupShuffleSplit" if has_groups(run, split) else "at random"
+            yield Finding(
+                split.place,
+                "error",
+                "rows that are sorted by target are cut by position",
+                cost(),
+                f"Split {how}. If the rows are a time series, sort them by time instead.",
+                related(split.place, why, split.calls, trail(split.inputs[0], since=why.place)),
+            )

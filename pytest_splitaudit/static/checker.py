@@ -52,7 +52,7 @@ class Checker:
         return result._replace(modules=list(dict.fromkeys(result.modules)))
 
     def _is_valid_python(self, path: str) -> bool:
-        """A file with no ML in it is only screened. The parser has the last word on any that fail."""
+        """A file with no ML is only screened. The parser has the last word on any that fail."""
         try:
             content = read_bytes(path)
             self.result.files[path] = digest_of(content)

@@ -27,7 +27,8 @@ _NAMES_HELD_OUT_ROWS = re.compile(
 )
 _TEXT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
 _IMPORT = re.compile(
-    r"(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+)?import[ \t]*(\([^)]*|(?:[^\n;\\]|\\\n)*)",
+    r"(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+)?"
+    r"import[ \t]*(\([^)]*|(?:[^\n;\\]|\\\n)*)",
     re.MULTILINE,
 )
 _IMPORTED_NAME = re.compile(r"(?:^|[,(])[\s\\]*([\w.]+)")

@@ -43,7 +43,7 @@ class Sample(NamedTuple):
     def expected(self):
         """(file, line, code, level or None)"""
         return [
-            (name, number, *(mark.split() + [None])[:2])
+            (name, number, *([*mark.split(), None])[:2])
             for name, text in self.files.items()
             for number, line in enumerate(text.split("\n"), 1)
             for marks in MARK.findall(line)

@@ -36,7 +36,8 @@ VERSIONS = {
     ],
     "clean.py": [
         None,
-        "import pandas as pd\nt = pd.read_csv('plots.csv')\nt.fillna(t.mean()).to_csv('clean.csv')\n",
+        "import pandas as pd\nt = pd.read_csv('plots.csv')\n"
+        "t.fillna(t.mean()).to_csv('clean.csv')\n",
         "import pandas as pd\npd.read_csv('plots.csv').head(40).to_csv('clean.csv')\n",
     ],
     "plots.csv": [None, "a,b\n" + "1,2\n" * 90, "a,b\n" + "1,2\n" * 900],

@@ -68,9 +68,8 @@ def in_helper(code):
 
 def in_class(code):
     imports, definitions, rest = parts_of(code)
-    return {
-        "script.py": f"{text(imports)}class Job:\n    def run(self):\n{text(definitions + rest, '        ')}Job().run()\n"
-    }
+    body = text(definitions + rest, " " * 8)
+    return {"script.py": f"{text(imports)}class Job:\n    def run(self):\n{body}Job().run()\n"}
 
 
 def in_another_file(code):

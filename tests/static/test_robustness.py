@@ -33,8 +33,33 @@ async def run(a: T[g(1)] = h("#"), /, *b, c=lambda d=i(): j(d), **e) -> k():
         # qq(
         rr()) for ss in tt() if uu()], {vv(): ww(), **xx()}, (yy := zz())
 '''
-VALUES = ["X", "df", "df['a']", "1", "-1", "0.5", "0", "'a'", "None", "True", "[]", "[X, X]", "(X, y)", "{'a': X}", "{}",
-          "len(X)", "lambda v: v", "Ridge()", "KFold()", "range(3)", "X.shape", "unknown", "1e400", "np.zeros(0)", "df.groupby('a')"]  # fmt: skip
+VALUES = [
+    "X",
+    "df",
+    "df['a']",
+    "1",
+    "-1",
+    "0.5",
+    "0",
+    "'a'",
+    "None",
+    "True",
+    "[]",
+    "[X, X]",
+    "(X, y)",
+    "{'a': X}",
+    "{}",
+    "len(X)",
+    "lambda v: v",
+    "Ridge()",
+    "KFold()",
+    "range(3)",
+    "X.shape",
+    "unknown",
+    "1e400",
+    "np.zeros(0)",
+    "df.groupby('a')",
+]
 
 
 def failures(folder, code):
@@ -73,7 +98,9 @@ def test_every_library_call_takes_any_arguments(seed, tmp_path):
             owner = f"({rng.choice(VALUES)})" if entry.module[0] == "<" else entry.module
             imports = "" if entry.module[0] == "<" else f"import {entry.module}; "
             lines.append(
-                f"def f{len(lines)}(X, y):\n    {imports}r = {owner}.{entry.name}({', '.join(arguments)})\n    Ridge().fit(r, r).score(r, y); r.fit(X, y); r.split(X)\n"
+                f"def f{len(lines)}(X, y):\n"
+                f"    {imports}r = {owner}.{entry.name}({', '.join(arguments)})\n"
+                "    Ridge().fit(r, r).score(r, y); r.fit(X, y); r.split(X)\n"
             )
     assert failures(tmp_path, IMPORTS + "df = pd.read_csv('a.csv')\n" + "".join(lines)) == []
 
@@ -121,8 +148,8 @@ def test_a_list_that_holds_itself_is_followed(tmp_path):
     assert (
         failures(
             tmp_path,
-            IMPORTS
-            + "a = []\na.append(a)\nd = {}\nd['d'] = d\nRidge().fit(a, d, callbacks=[a, [a]])\ntrain_test_split(a, d)\n",
+            IMPORTS + "a = []\na.append(a)\nd = {}\nd['d'] = d\n"
+            "Ridge().fit(a, d, callbacks=[a, [a]])\ntrain_test_split(a, d)\n",
         )
         == []
     )
@@ -145,6 +172,7 @@ def test_a_fault_of_ours_costs_one_file(tmp_path, monkeypatch):
 
 
 def test_the_code_is_never_run_or_imported(tmp_path):
-    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\nfrom sklearn.model_selection import KFold\nfolds = KFold()\n"
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
+    trap += "from sklearn.model_selection import KFold\nfolds = KFold()\n"
     assert check(tmp_path, {"trap.py": trap, "script.py": "import trap\ntrap.folds\n"})
     assert not (tmp_path / "ran").exists() and "trap" not in sys.modules

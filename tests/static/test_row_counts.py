@@ -64,11 +64,14 @@ def held_out(folder, code, files=None, **options):
         ("# splitaudit: rows=300\nX, y = fetch(\n    'far'\n)", "60"),
         ("X = pd.read_csv('far.csv')  # splitaudit: rows=3,000", None),
         (
-            "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('-n', '--row-count', default=90)\nX = np.zeros((parser.parse_args().row_count, 2))",
+            "import argparse\nparser = argparse.ArgumentParser()\n"
+            "parser.add_argument('-n', '--row-count', default=90)\n"
+            "X = np.zeros((parser.parse_args().row_count, 2))",
             "18",
         ),
         (
-            "import dataclasses\n@dataclasses.dataclass\nclass Job:\n    rows: int = 90\nX = np.zeros((Job().rows, 2))",
+            "import dataclasses\n@dataclasses.dataclass\nclass Job:\n    rows: int = 90\n"
+            "X = np.zeros((Job().rows, 2))",
             "18",
         ),
     ],
@@ -95,12 +98,14 @@ def test_a_count_is_found_and_never_guessed(code, expected, tmp_path):
         ("cross_val_score(Ridge(), *make_classification(150))", None),
         ("for seed in range(30):\n    train_test_split(np.zeros(150), random_state=seed)", None),
         (
-            "X = np.zeros(150)\nfor seed in (1, 2):\n    train_test_split(X, test_size=0.2, random_state=seed)",
+            "X = np.zeros(150)\nfor seed in (1, 2):\n"
+            "    train_test_split(X, test_size=0.2, random_state=seed)",
             "54",
         ),
         ("for turn in range(30):\n    train_test_split(np.zeros(150), random_state=0)", "38"),
         (
-            "a, b = train_test_split(np.zeros(1000), test_size=0.15)\nc, d = train_test_split(b, test_size=0.7)",
+            "a, b = train_test_split(np.zeros(1000), test_size=0.15)\n"
+            "c, d = train_test_split(b, test_size=0.7)",
             "45",
         ),
         ("X = np.random.rand(200, 3)\nRidge().fit(X[:160], y).score(X[160:], y)", "40"),
@@ -124,8 +129,8 @@ def test_rounding_agrees_with_scikit_learn(tmp_path_factory, rows, keyword, perc
 
 def test_toy_data_in_a_test_is_quiet_until_it_is_scored(tmp_path):
     test = (
-        IMPORTS
-        + "import pytest\n@pytest.fixture\ndef parts():\n    return train_test_split(np.zeros((20, 2)))\n"
+        IMPORTS + "import pytest\n@pytest.fixture\ndef parts():\n"
+        "    return train_test_split(np.zeros((20, 2)))\n"
     )
     assert "SA101" not in {each.code for each in check(tmp_path, {"test_it.py": test})}
     test += "def test_score(parts):\n    assert Ridge().fit(parts[0], y).score(parts[1], y)\n"

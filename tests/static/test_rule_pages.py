@@ -8,7 +8,7 @@ from static.marked import check
 
 from pytest_splitaudit.rules.catalogue import all_rules
 
-# SA002 is about comments and SA208 about real data: the interface's and the watcher's tests have those.
+# SA002 is tested with the interface, and SA208 with the watcher.
 RULES = [rule for rule in all_rules().values() if rule.code not in ("SA002", "SA208")]
 
 

@@ -242,9 +242,9 @@ def getattr_(m: Machine, call: Call) -> Value:
 
 @effect("setattr")
 def setattr_(m: Machine, call: Call) -> Value:
-    if len(call.positional) == 3 and isinstance(owner := call.positional[0], Record):
-        if isinstance(name := constant(call.positional[1]), str):
-            m.heap.write(owner, owner.fields, name, call.positional[2])
+    match call.positional:
+        case [Record() as owner, Constant(value=str(name)), value]:
+            m.heap.write(owner, owner.fields, name, value)
     return NONE
 
 

@@ -134,8 +134,7 @@ def sees_all_columns(model: Value) -> bool:
     )
     nested = any(
         is_kind(each, "pipeline")
-        or isinstance(each, Items)
-        and any(isinstance(item, Items) for item in each.items)
+        or (isinstance(each, Items) and any(isinstance(item, Items) for item in each.items))
         for each in model.made_by.values
     )
     return plain and not nested and not is_kind(model, "pipeline")

@@ -25,8 +25,22 @@ from pytest_splitaudit.static.interpreter.values import (
     strings,
 )
 
-CHANGE_THE_COUNT = {"chunksize", "iterator", "skipfooter", "skip_footer", "comment", "comments", "on_bad_lines", "error_bad_lines",
-                    "skip_blank_lines", "quotechar", "quoting", "escapechar", "lineterminator", "unpack"}  # fmt: skip
+CHANGE_THE_COUNT = {
+    "chunksize",
+    "iterator",
+    "skipfooter",
+    "skip_footer",
+    "comment",
+    "comments",
+    "on_bad_lines",
+    "error_bad_lines",
+    "skip_blank_lines",
+    "quotechar",
+    "quoting",
+    "escapechar",
+    "lineterminator",
+    "unpack",
+}
 PICK_A_PART = ("sheet_name", "key", "skiprows", "skip_rows", "filters")
 
 

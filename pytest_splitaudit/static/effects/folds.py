@@ -58,9 +58,12 @@ def _details(made: Estimator) -> dict[str, Any]:
     if shuffle is not False:
         scheme = "unknown" if shuffle is UNKNOWN else "random" if shuffle else scheme
     return {
-        "step": made.entry.name, "scheme": scheme, "made_at": call.place, "stratified": call.fact("stratified"),
+        "step": made.entry.name,
+        "scheme": scheme,
+        "made_at": call.place,
+        "stratified": call.fact("stratified"),
         "covers_all": call.fact("covers_all", False),
-    }  # fmt: skip
+    }
 
 
 def unused_splitters(m: Machine, since: int = 0) -> list[Event]:

@@ -141,7 +141,7 @@ def select(m: Machine, call: Call) -> Value:
 
 @effect("select-types")
 def select_types(m: Machine, call: Call) -> Value:
-    """The numeric columns take in a numeric target. Which columns another type takes, we cannot tell."""
+    """The numeric columns take in a numeric target. Of other types we cannot tell."""
     data, include = rows_given(m, call), call.get("include")
     kinds = include.items if isinstance(include, Items) else (include,)
     excluded = strings(call.get("exclude")) or ()
@@ -281,7 +281,7 @@ def merge(m: Machine, call: Call) -> Value:
     marks = {column: applied(group, call.place) for column, group in own.items()}
     is_lookup = right.form == "aggregate" or right.is_digest
     if is_lookup:
-        # Which of its columns came from which statistic is lost, and a selection by name would drop them.
+        # Which column came from which statistic is lost, so the marks go on the whole table.
         marks = {
             None: tuple(
                 mark for mark in applied(flat(right.rows), call.place) if not mark.needs_its_column

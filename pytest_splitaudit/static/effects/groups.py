@@ -270,9 +270,7 @@ def apply(m: Machine, call: Call) -> Value:
     given = (
         data.like()
         if by_column
-        or isinstance(function, Library)
-        and runs_down_rows(call)
-        and not data.rows.column
+        or (isinstance(function, Library) and runs_down_rows(call) and not data.rows.column)
         else element_of(data, next_serial())
     )
     given.frame &= not by_column

@@ -1,5 +1,6 @@
 """Stacking, sorting, and taking rows by position."""
 
+import itertools
 import re
 
 from pytest_splitaudit.rules.findings import Related
@@ -213,8 +214,7 @@ def split_at(m: Machine, call: Call) -> Value:
         bounds = [None, *edges.items, None]
         return Items(
             tuple(
-                pick_rows(m, data, Slice(a, b), call.place)
-                for a, b in zip(bounds, bounds[1:], strict=False)
+                pick_rows(m, data, Slice(a, b), call.place) for a, b in itertools.pairwise(bounds)
             )
         )
     count = count_in(edges)

@@ -111,7 +111,7 @@ def _rarest_share(call: Call, classes: int, counts: list[int | None]) -> float |
 
 @effect("presplit")
 def presplit(m: Machine, call: Call) -> Value:
-    """`keras.datasets.mnist.load_data()`. Keras ships all its data sets with their classes mixed."""
+    """`keras.datasets.mnist.load_data()`. Keras ships its data sets with their classes mixed."""
     sources = (Source("load_data", call.place, role) for role in ("train", "test"))
     parts = (_table(call, source, Size(), "shuffled") for source in sources)
     return Items(
@@ -205,8 +205,11 @@ def directory(m: Machine, call: Call) -> Value:
             call.place,
         )
         if span.stop is END:
-            cut.flaw = Flaw(call.place, "the training and validation calls order the files differently, so their parts overlap",
-                            'Give both calls the same seed and shuffle, or make one call with subset="both".')  # fmt: skip
+            cut.flaw = Flaw(
+                call.place,
+                "the two calls order the files differently, so their parts overlap",
+                'Give both calls the same seed and shuffle, or make one call with subset="both".',
+            )
         parts.append(whole.like(narrowed(whole.rows, cut)))
         m.cut_rows[cut] = whole.rows, parts[-1].rows
     return (

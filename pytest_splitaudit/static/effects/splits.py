@@ -147,7 +147,7 @@ def split(m: Machine, call: Call) -> Value:
             for span in (Span(START, edge), Span(edge, END))
         ]
     else:
-        # The held-out rows lead the permutation, so under one seed a smaller part is inside a larger.
+        # Held-out rows lead the permutation, so under one seed a small part is inside a larger.
         edge, axis = (
             Edge(sizes.key, share),
             cuts.random_axis(m, rows, drawn, stratify is not None, call.entry.name),
@@ -157,13 +157,23 @@ def split(m: Machine, call: Call) -> Value:
             for span in (Span(edge, END), Span(START, edge))
         ]
     event, outputs = divide(
-        m, call, inputs, [(sides[0], sizes.train), (sides[1], sizes.held_out)],
-        kind="holdout", step=call.entry.name, size=sizes.asked,
+        m,
+        call,
+        inputs,
+        [(sides[0], sizes.train), (sides[1], sizes.held_out)],
+        kind="holdout",
+        step=call.entry.name,
+        size=sizes.asked,
         size_place=call.place_of(sizes.argument) if sizes.argument else None,
-        scheme="blocks" if shuffle is False else "unknown" if shuffle is UNKNOWN and not call.is_open else "random",
+        scheme="blocks"
+        if shuffle is False
+        else "unknown"
+        if shuffle is UNKNOWN and not call.is_open
+        else "random",
         stratified=True if stratify else None if call.is_open or single else False,
-        seeded=drawn.seeded, repeats=repeats_in(m, call) if shuffle is not False else 1,
-    )  # fmt: skip
+        seeded=drawn.seeded,
+        repeats=repeats_in(m, call) if shuffle is not False else 1,
+    )
     if isinstance(call.node, nodes.Call) and call.skipped == 0:
         event.input_names = tuple(
             nodes.spelling(each.value) for each in call.node.arguments if not each.keyword
@@ -193,9 +203,18 @@ def split_lengths(m: Machine, call: Call) -> Value:
     parts: list[Data] = []
     for number, side in enumerate(sides[1:], 1):
         _, (pair,) = divide(
-            m, call, [data], [sides[0], side], kind="holdout", step=call.entry.name, scheme="random", seeded=drawn.seeded,
-            size=shares[number] if shares else None, size_place=call.place_of("lengths"), repeats=repeats_in(m, call),
-        )  # fmt: skip
+            m,
+            call,
+            [data],
+            [sides[0], side],
+            kind="holdout",
+            step=call.entry.name,
+            scheme="random",
+            seeded=drawn.seeded,
+            size=shares[number] if shares else None,
+            size_place=call.place_of("lengths"),
+            repeats=repeats_in(m, call),
+        )
         parts += pair if number == 1 else pair[1:]
     for part in parts:
         part.whole = data
@@ -247,5 +266,14 @@ def split_off_tail(
         cuts.range_cut(m, inputs[0].rows, span, call.place)
         for span in (Span(START, edge), Span(edge, END))
     ]
-    return divide(m, call, inputs, list(zip(sides, sizes, strict=True)), kind="tail", step="validation_split", scheme="blocks",
-                  size=float(portion) if is_number(portion) else None, size_place=call.place_of("validation_split"))  # fmt: skip
+    return divide(
+        m,
+        call,
+        inputs,
+        list(zip(sides, sizes, strict=True)),
+        kind="tail",
+        step="validation_split",
+        scheme="blocks",
+        size=float(portion) if is_number(portion) else None,
+        size_place=call.place_of("validation_split"),
+    )

@@ -37,7 +37,7 @@ def loader(m: Machine, call: Call) -> Value:
     sampler, data = call.get("sampler") or call.get("batch_sampler"), dataset.like(form="table")
     if isinstance(sampler, Data) and sampler.form in ("positions", "table"):
         data = keep_at(m, data, sampler, call.place)
-    elif sampler or call.is_open and "**" in call.keywords and "shuffle" not in call.keywords:
+    elif sampler or (call.is_open and "**" in call.keywords and "shuffle" not in call.keywords):
         data.rows = narrowed(data.rows, Cut("opaque", data.born, None, call.place))
     data.rows = data.rows._replace(trail=(*data.rows.trail, Related(call.place, "put in a loader")))
     data.frame, data.whole, data.is_loader = False, dataset, True

@@ -37,7 +37,25 @@ from pytest_splitaudit.static.syntax import nodes
 _NAMES_A_MODEL = re.compile(
     r"model|net(work)?$|^net|clf|classifier|regressor|^module$", re.IGNORECASE
 )
-DRAWING = {"xlim", "ylim", "set_xlim", "set_ylim", "xticks", "yticks", "set_yticks", "axis", "axhline", "axvline", "hlines", "vlines", "plot", "scatter", "bar", "text", "annotate"}  # fmt: skip
+DRAWING = {
+    "xlim",
+    "ylim",
+    "set_xlim",
+    "set_ylim",
+    "xticks",
+    "yticks",
+    "set_yticks",
+    "axis",
+    "axhline",
+    "axvline",
+    "hlines",
+    "vlines",
+    "plot",
+    "scatter",
+    "bar",
+    "text",
+    "annotate",
+}
 _NAMES_AN_AUGMENTATION = re.compile(
     r"augment|crop|rot(?:ate|90)|flip|nois|jitter|perturb|warp", re.IGNORECASE
 )
@@ -153,7 +171,7 @@ def _call_anything(m: Machine, callee: Value, call: Call) -> Value:
         and (
             callee.fits
             or callee.loaded
-            or (_NAMES_A_MODEL.search(name) and (batch or name.isidentifier() and name.islower()))
+            or (_NAMES_A_MODEL.search(name) and (batch or (name.isidentifier() and name.islower())))
         )
     ):
         return _call_network(m, callee, "", call)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.provenance import Cut, Source
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Order, Origin, Rows, Size
+from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Marks, Order, Origin, Rows, Size
 from pytest_splitaudit.static.interpreter.joins import distinct_strands, join, rank
 from pytest_splitaudit.static.interpreter.machine import Machine, converts, rows_of
 from pytest_splitaudit.static.interpreter.marks import (
@@ -64,7 +64,7 @@ def as_data(m: Machine, value: Value | None, place: Place, depth: int = DEEPEST)
     if isinstance(value, Dictionary):
         return _columns_as_data(m, value, place, depth - 1)
     if isinstance(value, Instance):
-        return value.data or converts[Instance](m, value, depth - 1)  # type: ignore[no-any-return]
+        return value.data or converts[Instance](m, value, depth - 1)
     if isinstance(value, Record) and "data" in value.fields:
         return as_data(m, value.fields["data"], place, depth - 1)
     if isinstance(value, Either):
@@ -208,7 +208,9 @@ def side_by_side(parts: Sequence[Data], place: Place) -> Data:
     marks = main.rows.marks
     for part in parts:
         if part is not main:
-            own = {part.rows.column: flat(part.rows)} if part.rows.column else part.rows.marks
+            own: Marks = (
+                {part.rows.column: flat(part.rows)} if part.rows.column else part.rows.marks
+            )
             marks = merged(
                 marks,
                 own

@@ -229,12 +229,12 @@ def _item(m: Machine, items: Items, key: Value) -> Value | None:
     if not items.items or (isinstance(key, Data) and key.form in ("positions", "mask", "table")):
         return None
     position = constant(key)
-    if isinstance(position, int) and -len(items.items) <= position < len(items.items):
-        if items.exact or not isinstance(items.items[position], Constant | Data):
-            return items.items[position]
-    if results := results_in([items]):
-        if all(isinstance(item, Data) and item.is_digest for item in items.items):
-            return digest(m, results)
+    in_range = isinstance(position, int) and -len(items.items) <= position < len(items.items)
+    if in_range and (items.exact or not isinstance(items.items[position], Constant | Data)):
+        return items.items[int(position)]
+    are_digests = all(isinstance(item, Data) and item.is_digest for item in items.items)
+    if are_digests and (results := results_in([items])):
+        return digest(m, results)
     if items.exact:
         return _one_of(m, key, [(("constant", at), item) for at, item in enumerate(items.items)])
     last = items.items[-1]

@@ -39,9 +39,10 @@ def _pairs(m: Machine) -> Iterator[tuple[Rows, Rows, Fit | None]]:
     """Rows that a model is trained on and scored on, or that are named as if it were."""
     scored = {event.prediction for event in m.events if isinstance(event, Score)}
     for event in list(m.events):
-        if isinstance(event, Predict) and event.fits and not _is_named(event.rows, "train"):
-            if event in scored or event.rows.label:
-                yield event.fits[-1].features, event.rows, event.fits[-1]
+        if not isinstance(event, Predict) or _is_named(event.rows, "train"):
+            continue
+        if event.fits and (event in scored or event.rows.label):
+            yield event.fits[-1].features, event.rows, event.fits[-1]
     by_frame: dict[Frame, dict[object, Rows]] = {}
     for frame, _, rows in m.labelled:
         by_frame.setdefault(frame, {})[rows.strands, _is_named(rows, "train")] = rows

@@ -18,8 +18,17 @@ from pytest_splitaudit.static.interpreter.values import (
 from pytest_splitaudit.static.syntax import nodes
 
 # Snippets often leave their imports out.
-USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "tf": "tensorflow", "pl": "polars", "plt": "matplotlib",
-                 "keras": "keras", "torch": "torch", "xgb": "xgboost", "lgb": "lightgbm"}  # fmt: skip
+USUAL_ALIASES = {
+    "np": "numpy",
+    "pd": "pandas",
+    "tf": "tensorflow",
+    "pl": "polars",
+    "plt": "matplotlib",
+    "keras": "keras",
+    "torch": "torch",
+    "xgb": "xgboost",
+    "lgb": "lightgbm",
+}
 DEEPEST_IMPORT = 25
 
 
@@ -145,9 +154,20 @@ def _run_cells(m: Machine, module: Module) -> None:
 @contextmanager
 def _top_level(m: Machine, module: Module) -> Iterator[None]:
     """A module runs once and for all, whatever branch or call first needs it."""
-    fresh: dict[str, object] = {"frame": Frame(module), "guards": frozenset(), "loops": (), "call_sites": (), "active": [],
-             "events": m.module_events, "heap": type(m.heap)(), "declared_size": None, "unrolled": 1,
-             "importing": m.importing + 1, "in_test": False, "code": getattr(m, "code", None)}  # fmt: skip
+    fresh: dict[str, object] = {
+        "frame": Frame(module),
+        "guards": frozenset(),
+        "loops": (),
+        "call_sites": (),
+        "active": [],
+        "events": m.module_events,
+        "heap": type(m.heap)(),
+        "declared_size": None,
+        "unrolled": 1,
+        "importing": m.importing + 1,
+        "in_test": False,
+        "code": getattr(m, "code", None),
+    }
     outer = {name: getattr(m, name, None) for name in fresh}
     vars(m).update(fresh)
     try:

@@ -199,7 +199,7 @@ def _slice(m: Machine, data: Data, key: Slice, place: Place) -> Data:
         cut = Cut(
             "filter",
             ("every", key.step and key.step.key),
-            key.start and constant(key.start, key.start.key) or 0,
+            (key.start and constant(key.start, key.start.key)) or 0,
             place,
         )
         return cuts.keep(m, data, cut, cuts.at_most(data.rows.size))
@@ -237,7 +237,7 @@ def _unstack(m: Machine, data: Data, key: Slice) -> Data | None:
         bound.key == length_key(m, first.strands) or constant(bound, -1) == first.size.exact
         for bound in bounds
     )
-    # A table named as held out was stacked only to be cut off again, wherever the code says it ends.
+    # A table named as held out was stacked only to be cut off again, wherever the cut is.
     named = first.size.exact is None and any(
         s.source.role in ("test", "validation") for s in blocks[-1].strands
     )

@@ -124,7 +124,7 @@ def _on_instance(m: Machine, instance: Instance, name: str, call: Call) -> Value
         on_model
         and on_model.effect in ("predict", "score")
         and instance.fits
-        and not m.frame.scope.fields.get("self") is instance
+        and m.frame.scope.fields.get("self") is not instance
     )
     if isinstance(member, Function) and not home_made:
         known = len(m.events)

@@ -60,9 +60,8 @@ def _shape(rows: Rows) -> list[object]:
 
 def _with_role(rows: Rows, label: Label, since: int) -> Rows:
     for strand in rows.strands:
-        if strand.source.serial > since and strand.source.role is None:
-            if not strand.cuts:
-                strand.source.role = label.role
+        if strand.source.serial > since and strand.source.role is None and not strand.cuts:
+            strand.source.role = label.role
     roles = {strand.source.role in ("test", "validation") for strand in rows.strands}
     cut = rows.strands[0].cuts[-1] if rows.strands[0].cuts else None
     if (

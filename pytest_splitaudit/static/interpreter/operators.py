@@ -102,15 +102,17 @@ def _on_rows(m: Machine, symbol: str, left: Value, right: Value, place: Place) -
     if not any(isinstance(each, Data) for each in operands):
         return m.unknown()
     result = combine(m, operands, place)
-    if symbol in ("-", "==", "!=") and isinstance(left, Data) and isinstance(right, Data):
-        if left.rows.has(Predicted) != right.rows.has(Predicted) and not (
-            left.is_digest or right.is_digest
-        ):
-            scores = scores_of(m, (left, right), place)
-            result.rows = result.rows._replace(
-                marks=without(result.rows.marks, Predicted)
-            ).with_marks(*scores)
+    if symbol in ("-", "==", "!=") and _are_guess_and_truth(left, right):
+        scores = scores_of(m, (left, right), place)
+        result.rows = result.rows._replace(marks=without(result.rows.marks, Predicted)).with_marks(
+            *scores
+        )
     return result
+
+
+def _are_guess_and_truth(*values: Value) -> bool:
+    tables = [each for each in values if isinstance(each, Data) and not each.is_digest]
+    return {each.rows.has(Predicted) for each in tables} == {True, False}
 
 
 def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) -> Value:
@@ -158,9 +160,9 @@ def _decided(symbol: str, left: Value, right: Value) -> bool | None:
         and isinstance(left, Constant)
         and not left.soft
     ):
-        if isinstance(right, Items) and right.exact and right.items:
-            if all(constant(item) is not None for item in right.items):
-                return any(item.key == left.key for item in right.items) == (symbol == "in")
+        listed = right.items if isinstance(right, Items) and right.exact else ()
+        if listed and all(constant(item) is not None for item in listed):
+            return any(item.key == left.key for item in listed) == (symbol == "in")
         if isinstance(right, Dictionary) and right.exact and left.key in right.entries:
             return symbol == "in"
     return None

@@ -86,8 +86,7 @@ def metric(m: Machine, values: Sequence[Value], place: Place, comparable: bool =
         and value.rows.has(Predicted)
         and (
             value.rows.has(Resampling)
-            or value.rows.strands[0].cuts[-1:]
-            and value.rows.strands[0].cuts[-1].kind == "opaque"
+            or (value.rows.strands[0].cuts[-1:] and value.rows.strands[0].cuts[-1].kind == "opaque")
         )
         for value in values
     )

@@ -34,13 +34,10 @@ def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = 
         rows = rows.with_marks(
             Resampling(place, "stacking the same rows again", rows.strands, True)
         )
-    elif len(real) > 1 and (thinned := next(filter(_is_thinned_class, real), None)):
-        if not rows.has(Resampling):
-            rows = rows.with_marks(
-                Resampling(
-                    thinned.rows.strands[0].cuts[-1].place, "undersampling", rows.strands, False
-                )
-            )
+    elif len(real) > 1 and not rows.has(Resampling):
+        for thinned in filter(_is_thinned_class, real):
+            sampled_at = thinned.rows.strands[0].cuts[-1].place
+            rows = rows.with_marks(Resampling(sampled_at, "undersampling", rows.strands, False))
     if rows.order.kind == "sorted" and all(
         piece.form == "filler" and piece.rows.size.exact for piece in pieces
     ):

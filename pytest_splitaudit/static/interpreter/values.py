@@ -87,8 +87,8 @@ class Block(NamedTuple):
     size: Size
 
 
-# opaque: could be anything. element: one row or batch. filler: zeros or noise. summary: a statistic.
-# aggregate: a statistic by group. names: column names. positions: row numbers or index labels.
+# opaque: could be anything. element: one row or batch. filler: zeros or noise. names: of columns.
+# summary: a statistic. aggregate: a statistic by group. positions: row numbers or index labels.
 Form = Literal[
     "opaque", "table", "element", "filler", "summary", "aggregate", "names", "mask", "positions"
 ]
