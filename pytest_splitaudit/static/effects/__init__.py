@@ -1,6 +1,7 @@
 """What each effect in the library table does. Importing a module registers its effects."""
 
-from pytest_splitaudit.static.effects import (
+from pytest_splitaudit.static.effects import (  # noqa: F401
+    applying,
     arrays,
     builtins,
     containers,
@@ -9,31 +10,17 @@ from pytest_splitaudit.static.effects import (
     folds,
     frames,
     groups,
+    masks,
     options,
     rearranging,
     sampling,
+    searching,
     sources,
     splits,
     statistics,
     trainers,
     training,
+    transforming,
+    weights,
+    windows,
 )
-
-__all__ = [
-    "arrays",
-    "builtins",
-    "containers",
-    "estimators",
-    "files",
-    "folds",
-    "frames",
-    "groups",
-    "options",
-    "rearranging",
-    "sampling",
-    "sources",
-    "splits",
-    "statistics",
-    "trainers",
-    "training",
-]

@@ -7,11 +7,11 @@ from pytest_splitaudit.static.effects.statistics import lesson_from
 from pytest_splitaudit.static.interpreter import lists
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
-from pytest_splitaudit.static.interpreter.indexing import element_of
 from pytest_splitaudit.static.interpreter.loops import known_turns, repeat
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.marks import Scored, marks_in, results_in
 from pytest_splitaudit.static.interpreter.numbers import is_number, length_of, rounded
+from pytest_splitaudit.static.interpreter.picking import element_of
 from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores, take_best
 from pytest_splitaudit.static.interpreter.values import (
     EXIT,

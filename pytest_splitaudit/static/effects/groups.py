@@ -1,14 +1,13 @@
-"""Statistics by group, and windows and shifts along time."""
+"""Statistics by group."""
 
 from pytest_splitaudit.library.table import ROWS
-from pytest_splitaudit.rules.provenance import Cut, Source, next_serial
-from pytest_splitaudit.rules.rows import Columns, Lag, Lesson, LookAhead, Mark, Order, Origin, Size
+from pytest_splitaudit.rules.provenance import Cut, Source
+from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Order, Origin, Size
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.effects.statistics import inherited, lesson_from
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.columns import note_columns
-from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
-from pytest_splitaudit.static.interpreter.indexing import element_of
+from pytest_splitaudit.static.interpreter.conversion import as_data, digest, narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine, calls_method, effect, rows_of
 from pytest_splitaudit.static.interpreter.marks import (
     applied,
@@ -19,15 +18,12 @@ from pytest_splitaudit.static.interpreter.marks import (
     without,
 )
 from pytest_splitaudit.static.interpreter.methods import on_data
-from pytest_splitaudit.static.interpreter.numbers import is_number
 from pytest_splitaudit.static.interpreter.values import (
-    Constant,
     Data,
     Dictionary,
     Function,
     Items,
     Library,
-    Number,
     Value,
     View,
     constant,
@@ -71,62 +67,6 @@ def group(m: Machine, call: Call) -> Value:
     note_columns(view.data.rows, names or ())
     view.by = names[0] if names else by and by.key
     return view
-
-
-@effect("window")
-def window(m: Machine, call: Call) -> Value:
-    data, step = rows_given(m, call), f"{call.entry.name}()"
-    marks: list[Mark] = [Lag(call.place, step)]
-    if call.option("center") is True:
-        marks.append(LookAhead(call.place, "a centred window"))
-    rows = (
-        data.rows._replace(marks=without(data.rows.marks, Origin))
-        if constant(call.keywords.get("closed")) in ("left", "neither")
-        else data.rows
-    )
-    windowed = data.like(rows.with_marks(*marks))
-    return windowed if call.fact("complete") else View("window", windowed)
-
-
-@effect("shift")
-def shift(m: Machine, call: Call) -> Value:
-    data, periods, step = rows_given(m, call), call.get("periods"), f"{call.entry.name}()"
-    if (
-        data.form == "element"
-        or not runs_down_rows(call)
-        or (call.entry.name == "roll" and not data.rows.column)
-    ):
-        return data.like()
-    amount = constant(periods)
-    ahead = amount < 0 if is_number(amount) else call.is_negated("periods")
-    marks = (
-        without(data.rows.marks, Origin)
-        if call.entry.name in ("shift", "roll") and amount != 0
-        else data.rows.marks
-    )
-    if not ahead:  # a lag of a lead may be either
-        marks = without(marks, LookAhead)
-    mark = LookAhead(call.place, f"a negative {step}") if ahead else Lag(call.place, step)
-    return data.like(data.rows._replace(marks=marks).with_marks(mark))
-
-
-@effect("sliding-windows")
-def sliding_windows(m: Machine, call: Call) -> Value:
-    rows = rows_given(m, call).rows
-    rows = rows._replace(
-        marks=lasting(rows), columns=Columns(), column=None, size=rows.size._replace(low=0)
-    )
-    return Data(rows.with_marks(Lag(call.place, "the sliding window")))
-
-
-@effect("new-periods")
-def new_periods(m: Machine, call: Call) -> Value:
-    """pandas' `.resample("D")`: the same stretch of time, in other rows."""
-    data = rows_given(m, call)
-    return View(
-        "window",
-        data.like(data.rows._replace(size=m.shapes.size(call.place, Size()), order=Order("time"))),
-    )
 
 
 @effect("over")
@@ -252,67 +192,3 @@ def aggregate(m: Machine, call: Call) -> Value:
     data = rows_given(m, call)
     learns = _statistics_in(call.values[1:]) & LEARNING and runs_down_rows(call)
     return digest(m, lesson_from(m, data, call.place, "agg()") if learns else [])
-
-
-@effect("apply")
-def apply(m: Machine, call: Call) -> Value:
-    """`map` and `apply` give a function each value, each row or each whole column."""
-    data, function = rows_given(m, call), call.get("function")
-    if (
-        function is None
-        or isinstance(function, Dictionary | Constant | Number)
-        or (isinstance(function, Data) and function.form != "opaque")
-    ):
-        return combine(m, [data, function], call.place)
-    by_column = (
-        call.entry.name in ("apply", "transform") and not data.rows.column and runs_down_rows(call)
-    )
-    given = (
-        data.like()
-        if by_column
-        or (isinstance(function, Library) and runs_down_rows(call) and not data.rows.column)
-        else element_of(data, next_serial())
-    )
-    given.frame &= not by_column
-    known, steered = set(flat(data.rows)), set(m.steering)
-    extra = call.keywords.get("args")
-    inner = call.with_only(given, *(extra.items if isinstance(extra, Items) else ()))
-    inner.keywords = {
-        name: value
-        for name, value in call.keywords.items()
-        if name not in ("axis", "args", "batched", "num_parallel_calls")
-    }
-    result = m.call(function, inner)
-    steering = [
-        mark
-        for subject in m.steering.keys() - steered
-        for mark in m.steering[subject]
-        if isinstance(mark, Lesson)
-    ]
-    marks = [*marks_in(result), *sorted(steering, key=lambda mark: mark.place.row)]
-    marks = [mark for mark in marks if not (isinstance(mark, Lesson) and mark.from_one_item)]
-    if by_column and isinstance(result, Data) and result.is_digest:
-        return result
-    if call.entry.name == "apply" and not by_column and not data.rows.column:
-        whole = data.rows._replace(
-            columns=Columns(),
-            marks=as_whole(applied([*marks, *data.rows.marks.get(None, ())], call.place)),
-        )
-        return data.like(whole)
-    return data.like(
-        data.rows.with_marks(
-            *applied(
-                (mark for mark in marks if mark not in known and not isinstance(mark, Origin)),
-                call.place,
-            )
-        )
-    )
-
-
-@effect("pipe")
-def pipe(m: Machine, call: Call) -> Value:
-    if len(call.positional) < 2:
-        return m.unknown()
-    inner = call.with_only(call.positional[0], *call.positional[2:])
-    inner.keywords = call.keywords
-    return m.call(call.positional[1], inner)

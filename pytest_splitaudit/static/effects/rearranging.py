@@ -11,9 +11,10 @@ from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.columns import note_columns, select_columns
 from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows, side_by_side
-from pytest_splitaudit.static.interpreter.indexing import drop_at, pick_rows
+from pytest_splitaudit.static.interpreter.indexing import pick_rows
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, count_in
+from pytest_splitaudit.static.interpreter.picking import drop_at
 from pytest_splitaudit.static.interpreter.stacks import stack
 from pytest_splitaudit.static.interpreter.values import (
     Constant,

@@ -7,9 +7,9 @@ from pytest_splitaudit.static.effects.common import rows_given
 from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.arguments import UNKNOWN, Call
 from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows, positions_up_to
-from pytest_splitaudit.static.interpreter.indexing import element_of
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.numbers import count_in, edge_at, is_number, length_key
+from pytest_splitaudit.static.interpreter.picking import element_of
 from pytest_splitaudit.static.interpreter.values import (
     NONE,
     Constant,

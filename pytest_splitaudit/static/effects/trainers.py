@@ -4,7 +4,7 @@ from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.provenance import Cut
 from pytest_splitaudit.rules.rows import Columns
 from pytest_splitaudit.static.effects.common import rows_given
-from pytest_splitaudit.static.effects.training import TUNING, stopping_step, watch
+from pytest_splitaudit.static.effects.stopping import TUNING, stopping_step, watch
 from pytest_splitaudit.static.interpreter import scoring
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import (
@@ -13,9 +13,9 @@ from pytest_splitaudit.static.interpreter.conversion import (
     narrowed,
     side_by_side,
 )
-from pytest_splitaudit.static.interpreter.indexing import keep_at
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.naming import name_value
+from pytest_splitaudit.static.interpreter.picking import keep_at
 from pytest_splitaudit.static.interpreter.values import (
     NONE,
     Data,

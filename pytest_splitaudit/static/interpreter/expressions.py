@@ -4,7 +4,7 @@ from functools import partial
 from itertools import pairwise
 
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
-from pytest_splitaudit.static.interpreter.indexing import element_of, index
+from pytest_splitaudit.static.interpreter.indexing import index
 from pytest_splitaudit.static.interpreter.joins import (
     MOST_OPTIONS,
     each_option,
@@ -18,6 +18,7 @@ from pytest_splitaudit.static.interpreter.marks import results_in
 from pytest_splitaudit.static.interpreter.naming import name_score, name_value
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, length_of
 from pytest_splitaudit.static.interpreter.operators import negate, operate, truth
+from pytest_splitaudit.static.interpreter.picking import element_of
 from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores, note_top_pick
 from pytest_splitaudit.static.interpreter.values import (
     GAP,

@@ -9,12 +9,12 @@ from pytest_splitaudit.static.interpreter.assignment import store
 from pytest_splitaudit.static.interpreter.columns import names_without
 from pytest_splitaudit.static.interpreter.conversion import as_data
 from pytest_splitaudit.static.interpreter.cuts import filter_cut, keep
-from pytest_splitaudit.static.interpreter.indexing import element_of
 from pytest_splitaudit.static.interpreter.joins import MOST_ITEMS
 from pytest_splitaudit.static.interpreter.lists import append
 from pytest_splitaudit.static.interpreter.machine import Frame, Machine, Signal, evaluates, executes
 from pytest_splitaudit.static.interpreter.numbers import is_number
 from pytest_splitaudit.static.interpreter.operators import truth
+from pytest_splitaudit.static.interpreter.picking import element_of
 from pytest_splitaudit.static.interpreter.statements import assigned_names
 from pytest_splitaudit.static.interpreter.values import (
     Constant,

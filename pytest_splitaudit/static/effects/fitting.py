@@ -1,0 +1,67 @@
+"""The inputs of a call that trains, and the event that it gives."""
+
+from pytest_splitaudit.rules.rows import Lesson
+from pytest_splitaudit.static.effects.common import rows_given
+from pytest_splitaudit.static.effects.estimators import (
+    final_model,
+    note_borrowed_choice,
+    sees_all_columns,
+    task_of,
+)
+from pytest_splitaudit.static.interpreter import scoring
+from pytest_splitaudit.static.interpreter.arguments import Call
+from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows
+from pytest_splitaudit.static.interpreter.machine import Machine
+from pytest_splitaudit.static.interpreter.marks import marks_in
+from pytest_splitaudit.static.interpreter.values import Data, Estimator, Items, Value
+
+
+def inputs_of(m: Machine, call: Call) -> list[Data]:
+    features = rows_given(m, call, "X")
+    target = (
+        as_data(m, call.get("y"), call.place)
+        if holds_rows(call.get("y")) or isinstance(call.get("y"), Items)
+        else features.target
+    )
+    return [features, target] if target else [features]
+
+
+def train_on(
+    m: Machine, model: Value, inputs: list[Data], call: Call, incremental: bool = False
+) -> None:
+    final = final_model(model)
+    name = (
+        final.entry.name
+        if isinstance(final, Estimator) and final.entry.name[0].isupper()
+        else "the model"
+    )
+    target = inputs[1].rows if len(inputs) > 1 else None
+    features = inputs[0].rows.with_marks(*_built_in_lessons(model))
+    scoring.train(
+        m,
+        model,
+        features,
+        target,
+        call.place,
+        name,
+        task=task_of(model),
+        incremental=incremental,
+        sees_all_columns=sees_all_columns(model),
+    )
+    note_borrowed_choice(m, model)
+
+
+def _built_in_lessons(model: Value) -> list[Lesson]:
+    """What a network's preprocessing layers were adapted to."""
+    if not isinstance(model, Estimator) or model.entry.module != "keras":
+        return []
+    given = [*model.made_by.values, *model.steps]
+    layers = [
+        layer for each in given for layer in (each.items if isinstance(each, Items) else (each,))
+    ]
+    return [
+        mark
+        for layer in layers
+        for mark in (*layer.lessons, *marks_in(layer))
+        if isinstance(mark, Lesson)
+    ]
