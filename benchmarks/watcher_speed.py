@@ -3,7 +3,7 @@
     python benchmarks/watcher_speed.py [--repeats N]
 
 Each figure is from whole pytest runs in fresh processes on one thread, watched and unwatched in
-turn. Times are processor time, and the least of the repeats. Needs Linux or macOS.
+turn. Times are processor time, and the median of the repeats. Needs Linux or macOS.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 # Times each test from outside every other plugin, so that the watcher's verdict is included.
 METER = """
@@ -113,26 +114,26 @@ def compare(tests, repeats):
     return readings
 
 
-def least(readings, measure):
-    return [min(map(measure, runs)) for runs in readings]
+def middle(readings, measure):
+    return [median(map(measure, runs)) for runs in readings]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=7)
     repeats = parser.parse_args().repeats
 
-    plain, watched = least(compare(HARNESS, repeats), lambda run: run["process"])
+    plain, watched = middle(compare(HARNESS, repeats), lambda run: run["process"])
     print(f"harness: {plain:.2f} s unwatched, {watched:.2f} s watched: {watched / plain - 1:+.1%}")
 
     readings = compare(LARGE_SPLIT, repeats)
-    plain, watched = least(readings, lambda run: run["tests"])
-    low, high = least(readings, lambda run: run["peaks"][-1])
+    plain, watched = middle(readings, lambda run: run["tests"])
+    low, high = middle(readings, lambda run: run["peaks"][-1])
     print(f"split of 1,000,000 x 20: {watched - plain:+.2f} s, {high - low:+.0f} MB at the peak")
 
     readings = compare(MANY_TESTS, 1)
-    plain, watched = least(readings, lambda run: run["tests"])
-    low, high = least(readings, lambda run: run["peaks"][-1] - run["peaks"][99])
+    plain, watched = middle(readings, lambda run: run["tests"])
+    low, high = middle(readings, lambda run: run["peaks"][-1] - run["peaks"][99])
     print(
         f"1,000 tests: {watched - plain:+.1f} ms each; from the 100th to the last, memory grows "
         f"{low:.1f} MB unwatched and {high:.1f} MB watched"

@@ -23,8 +23,8 @@ UNKNOWN = -1
 class Family:
     """Numbers the rows of one data set, whichever tables they turn up in."""
 
-    def __init__(self) -> None:
-        self.size = 0
+    def __init__(self, first_ids: Ids) -> None:
+        self.size, self.first_ids = len(first_ids), first_ids
 
     def new_ids(self, count: int) -> Ids:
         self.size += count
@@ -67,7 +67,7 @@ class Seen:
     def take(self, positions: Positions, columns: ColumnHashes = NO_COLUMNS) -> "Seen":
         return replace(
             self,
-            ids=self.ids[positions],
+            ids=self._ids_at(positions),
             fingerprint=self.fingerprint and self.fingerprint.take(positions, columns),
             declared={name: each.take(positions) for name, each in self.declared.items()},
             labels=self.labels and self.labels.take(positions),
@@ -75,12 +75,18 @@ class Seen:
 
     def identity(self, positions: Positions) -> "Seen":
         """Like `take`, without what only serves to measure or to recognise the rows."""
-        return Seen(self.family, self.ids[positions], None, self.names, self.effects)
+        return Seen(self.family, self._ids_at(positions), None, self.names, self.effects)
+
+    def _ids_at(self, positions: Positions) -> Ids:
+        """A family's first table numbers its rows by position, which spares a slow gather."""
+        if self.ids is self.family.first_ids:
+            return positions.astype(np.int32, copy=False)
+        return self.ids[positions]
 
 
 def unrelated(count: int) -> Seen:
-    family = Family()
-    return Seen(family, family.new_ids(count))
+    family = Family(np.arange(count, dtype=np.int32))
+    return Seen(family, family.first_ids)
 
 
 class Side(NamedTuple):

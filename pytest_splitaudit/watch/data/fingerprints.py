@@ -122,10 +122,11 @@ def _of_dense(data: Any) -> Fingerprint:
     for block in cells.blocks(data):
         stop = start + len(block)
         mixed = _mixed(block.view(np.uint64), keys)
-        np.einsum("ij->i", mixed[:, :middle], out=left[start:stop])
         np.einsum("ij->i", mixed[:, middle:], out=rows[start:stop])
+        if middle:
+            np.einsum("ij->i", mixed[:, :middle], out=left[start:stop])
+            rows[start:stop] += left[start:stop]
         start = stop
-    rows += left
     if width == 1:
         is_long = _is_long_text(cells.column_at(data, 0))
         left = np.broadcast_to(np.uint64(0), count) if is_long is None else rows * is_long

@@ -15,7 +15,6 @@ FALSE_ALARM_ODDS = 1000
 # How many times commoner a class must be on one side: with the rows in runs, and without.
 RATIO_IN_RUNS, RATIO_ALONE = 1.5, 10
 FEWEST_SORTED_ROWS = 20
-_SMALL_CODE = 1024
 
 
 class Labels(NamedTuple):
@@ -56,18 +55,16 @@ def labels_of(target: Any) -> Labels | None:
 
 def class_counts(*sides: Floats) -> NDArray[np.int64]:
     """A row of counts for each side, and a column for each class that any side has."""
-    known = [side[np.isfinite(side)] for side in sides]
-    if not all(_are_small_codes(side) for side in known):
+    with np.errstate(invalid="ignore"):
+        codes: list[NDArray[Any]] = [side.astype(np.uint8) for side in sides]
+    # Most labels are small whole numbers already, and need no sorting.
+    if not all((own == side).all() for own, side in zip(codes, sides, strict=True)):
+        known = [side[np.isfinite(side)] for side in sides]
         classes = np.unique(np.concatenate(known))
-        known = [np.searchsorted(classes, side).astype(np.float64) for side in known]
-    size = 1 + max(int(side.max(initial=0)) for side in known)
-    counts = np.array([np.bincount(side.astype(np.intp), minlength=size) for side in known])
+        codes = [np.searchsorted(classes, side) for side in known]
+    size = 1 + max(int(own.max(initial=0)) for own in codes)
+    counts = np.array([np.bincount(own, minlength=size) for own in codes])
     return counts[:, counts.any(axis=0)]
-
-
-def _are_small_codes(values: Floats) -> bool:
-    in_range = values.min(initial=0) >= 0 and values.max(initial=0) < _SMALL_CODE
-    return bool(in_range and (values == values.round()).all())
 
 
 def is_monotone(values: Floats) -> bool:

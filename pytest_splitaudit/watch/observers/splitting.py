@@ -9,7 +9,7 @@ import numpy as np
 from pytest_splitaudit.watch.data import cells
 from pytest_splitaudit.watch.data.cells import Positions
 from pytest_splitaudit.watch.data.declared import declared_in
-from pytest_splitaudit.watch.data.fingerprints import NO_COLUMNS, column_hashes
+from pytest_splitaudit.watch.data.fingerprints import MOST_ROWS_BY_COLUMN, NO_COLUMNS, column_hashes
 from pytest_splitaudit.watch.dispatch import Folds, Observation, thread
 from pytest_splitaudit.watch.observers.call import Call
 from pytest_splitaudit.watch.observers.steps import entry_of, name_of, state_of
@@ -174,7 +174,12 @@ def add_part(
     data = cells.readable(part)
     columns = NO_COLUMNS if data is None else column_hashes(data)
     taken = replace(table, labels=None, made_in=call.ledger.token).take(positions, columns)
-    call.tables.add(taken, address=address)
+    # A long target is known by its column alone, without gathering the hashes of its rows.
+    is_target = table.labels is None and columns.telling.tolist() == [True] and not table.effects
+    if is_target and len(taken) > MOST_ROWS_BY_COLUMN:
+        call.tables.add_columns(taken)
+    else:
+        call.tables.add(taken, address=address)
 
 
 def _positions(side: Any) -> Positions:
