@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from itertools import cycle, islice
@@ -24,6 +25,7 @@ from peers import PEERS
 
 OURS = str(Path(sys.executable).parent / "splitaudit")
 COLD = [OURS, "check", "--no-cache"]
+PATIENCE_SECONDS = 90  # a tool that takes longer is stopped, and shown at this time
 FIXABLE = "from sklearn.model_selection import KFold\nfolds = KFold(5)\n"
 SETTLING_SECONDS = 2.1  # the cache trusts a file's stamp only once it is this old
 
@@ -41,7 +43,10 @@ def timed(command: list[str], folder: Path) -> tuple[float, float]:
     process = subprocess.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
+    deadline = threading.Timer(PATIENCE_SECONDS, process.kill)
+    deadline.start()
     _, status, usage = os.wait4(process.pid, 0)
+    deadline.cancel()
     process.returncode = os.waitstatus_to_exitcode(status)
     if command[0] == OURS and process.returncode not in (0, 1):
         sys.exit(f"{command} ended with status {process.returncode}")
@@ -247,8 +252,12 @@ def report(case: Case, runs: int) -> None:
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in case.commands}
     for _ in range(runs):
         for name, command in case.commands.items():
-            case.before_each()
-            results[name].append(timed(command, case.folder))
+            if (
+                sum(seconds for seconds, _ in results[name]) < PATIENCE_SECONDS / 3
+                or name == "splitaudit"
+            ):
+                case.before_each()
+                results[name].append(timed(command, case.folder))
     medians = {
         name: statistics.median(seconds for seconds, _ in each) for name, each in results.items()
     }

@@ -11,7 +11,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validate", "vld", "dev", "va"), "validation"),
     **dict.fromkeys(("eval",), "validation"),
-    **dict.fromkeys(("test", "testing", "tst", "te", "holdout", "heldout"), "test"),
+    **dict.fromkeys(("test", "testing", "tst", "te", "holdout", "heldout", "held"), "test"),
 }
 _MIXTURES = {"all", "full", "combined", "both", "trainval", "traintest", "and", "not", "non"}
 

@@ -7,7 +7,7 @@ from pytest_splitaudit.rules.events import Fit, Predict, Score, Split
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import Cut, Strand, own_cuts, shared
 from pytest_splitaudit.rules.rows import Lag
-from pytest_splitaudit.rules.run import Run, within
+from pytest_splitaudit.rules.run import Run, in_fold, within
 
 Cause = Literal[
     "flawed-cut",
@@ -39,15 +39,24 @@ def overlaps(run: Run) -> Iterator[SharedRows]:
         for fit in prediction.fits[-1:]:
             if fit in explained or score.monitoring or not _is_only_score(run, fit, prediction):
                 continue
-            if called and called.role != "train":
-                yield SharedRows("miscalled", called.place, fit, prediction, ())
+            drawn = [
+                cut
+                for cut in own_cuts(prediction.rows.strands[0], fit.features.strands[0])
+                if cut.kind == "random"
+            ]
+            if drawn and not (
+                called or prediction.rows.label or in_fold(prediction.rows.strands[0])
+            ):
+                yield SharedRows("fit-on-all", fit.place, fit, prediction, tuple(drawn))
+            elif called and called.role != "train":
+                yield SharedRows("miscalled", called.place, fit, prediction, tuple(drawn))
             elif not called and not prediction.rows.label and fit.target and not run.all(Split):
                 yield SharedRows("training-only", score.place, fit, prediction, ())
 
 
 def _is_only_score(run: Run, fit: Fit, prediction: Predict) -> bool:
     same_rows = any(
-        a.within(b) and b.within(a) and shared([a], [b])
+        b.within(a) and shared([a], [b])
         for a in fit.features.strands
         for b in prediction.rows.strands
     )

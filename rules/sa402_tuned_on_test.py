@@ -96,7 +96,7 @@ def check(run: Run) -> Iterator[Finding]:
 def _scores_again(run: Run, choice: Select, score: Score) -> bool:
     held_out = run.held_out_strands(score.prediction.rows)
     later = score.serial > choice.serial and not score.monitoring
-    if choice.fit and choice.fit not in score.prediction.fits:
+    if choice.fit and score.prediction.fits and choice.fit not in score.prediction.fits:
         return False
     trained = (strand for fit in score.prediction.fits for strand in fit.features.strands)
     # Rows that were trained on are SA205's.

@@ -3,7 +3,7 @@
 ## Why
 
 Each candidate is another chance to be lucky on the validation rows. With many candidates and few
-rows, the winner's lead is mostly luck. This is reported from an expected five points of accuracy.
+rows, the winner's lead is mostly luck. This is reported from an expected three points of accuracy.
 
 ## Measured cost
 
@@ -41,7 +41,7 @@ from pytest_splitaudit.rules.wording import related, size_origin
 from pytest_splitaudit.simulator.evidence import leak_cost
 from pytest_splitaudit.simulator.sizing import optimism
 
-LARGE = 0.05
+LARGE = 0.03
 
 
 def cost() -> str:

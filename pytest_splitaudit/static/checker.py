@@ -102,11 +102,12 @@ class Checker:
 
     def writers(self, file_name: str, reader: str) -> list[str]:
         # A name that no text spells is one that the layout cannot link to its readers.
-        if not any(file_name in self.layout.surveys[path].file_names for path in self.result.files):
-            return []
-        scripts = self.layout.writers.get(file_name, [])
-        self.result.writers.append((file_name, scripts))
-        return scripts
+        for path in (reader, *self.result.files):
+            if file_name in self.layout.surveys[path].file_names:
+                scripts = self.layout.writers(file_name, path)
+                self.result.writers.append((file_name, path, scripts))
+                return scripts
+        return []
 
     def data_file(
         self, spelled: str, reader: str, layout: data_files.Layout

@@ -7,6 +7,7 @@ from functools import cached_property
 from pytest_splitaudit.static.survey import Survey
 
 MOST_WRITERS = 3
+TOO_COMMON = 100
 
 
 class Layout:
@@ -106,8 +107,8 @@ class Layout:
         return importers
 
     @cached_property
-    def writers(self) -> dict[str, list[str]]:
-        """By a data file's name, the few scripts that may write it."""
+    def _writers(self) -> dict[str, list[str]]:
+        """By a data file's name, the scripts that may write it."""
         found: dict[str, set[str]] = {}
         for path, survey in self.surveys.items():
             for name in survey.unread_names:
@@ -120,17 +121,26 @@ class Layout:
                 )
                 found.setdefault(name, set()).update(scripts)
         return {
-            name: sorted(scripts)
-            for name, scripts in found.items()
-            if 0 < len(scripts) <= MOST_WRITERS
+            name: sorted(scripts) for name, scripts in found.items() if len(scripts) <= TOO_COMMON
         }
+
+    def writers(self, file_name: str, reader: str) -> list[str]:
+        """Of the scripts that may write it, the few in the folders nearest to the reader."""
+        scripts, folder = self._writers.get(file_name, ()), reader
+        while scripts and len(folder) > len(self.root):
+            folder = os.path.dirname(folder)
+            if near := [
+                each for each in scripts if each.startswith(folder + os.sep) and each != reader
+            ]:
+                return near if len(near) <= MOST_WRITERS else []
+        return []
 
     @cached_property
     def _readers(self) -> dict[str, list[str]]:
         readers: dict[str, list[str]] = {}
         for path, survey in self.surveys.items():
             for name in survey.file_names:
-                for writer in self.writers.get(name, ()):
+                for writer in self.writers(name, path):
                     readers.setdefault(writer, []).append(path)
         return readers
 

@@ -13,7 +13,7 @@ class Result(NamedTuple):
     followed: bool  # False where the file was only checked to be readable
     files: dict[str, str]  # digests of the code that was read
     modules: list[tuple[str, int, str, str | None]]  # imports, and where they led
-    writers: list[tuple[str, list[str]]]
+    writers: list[tuple[str, str, list[str]]]
     data: dict[str, list[int] | None]  # stamps of the data files that were looked for
 
     @classmethod
@@ -37,6 +37,8 @@ class Result(NamedTuple):
                 layout.module_path(name, level, importer) == path
                 for name, level, importer, path in self.modules
             )
-            and all(layout.writers.get(name, []) == scripts for name, scripts in self.writers)
+            and all(
+                layout.writers(name, reader) == scripts for name, reader, scripts in self.writers
+            )
             and all(stamp_of(path) == stamp for path, stamp in self.data.items())
         )

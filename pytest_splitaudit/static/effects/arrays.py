@@ -51,6 +51,7 @@ def keep(m: Machine, call: Call) -> Value:
     kept = data.like(data.rows.with_marks(*results_in(call.values[1:])))
     if any(isinstance(each, Data) and each.form != "opaque" for each in call.positional[1:]):
         kept.rows = kept.rows.with_marks(Origin(call.place, None))
+    kept.is_list = call.entry.name in ("tolist", "to_list")
     kept.test, kept.key = data.test, data.key if data.form == "mask" else kept.key
     if call.entry.module != "<rows>" or call.entry.name in ("to_numpy", "as_matrix"):
         kept.frame = False

@@ -93,7 +93,9 @@ def listed(m: Machine, call: Call) -> Value:
         return m.unknown("names")
     if call.entry.name in ("set", "frozenset") and not data.is_digest and data.form != "positions":
         return m.unknown("table") if data.rows.column else data.like()
-    return data.like()
+    result = data.like()
+    result.is_list, result.range = True, data.range
+    return result
 
 
 @effect("next")

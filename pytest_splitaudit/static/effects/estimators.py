@@ -105,11 +105,11 @@ def task_of(model: Value) -> Task | None:
 def sees_all_columns(model: Value) -> bool:
     if not isinstance(model, Estimator):
         return False
+    if model.entry.module.startswith("pyspark"):
+        return True  # of its features column, which is all that its fit is given
     if is_kind(model, "search") or model.made_by.fact("order") == "chain":
         return all(map(sees_all_columns, steps_of(model)))
-    plain = model.entry.name != "FunctionTransformer" and not model.entry.module.startswith(
-        "pyspark"
-    )
+    plain = model.entry.name != "FunctionTransformer"
     nested = any(
         is_kind(each, "pipeline")
         or (isinstance(each, Items) and any(isinstance(item, Items) for item in each.items))

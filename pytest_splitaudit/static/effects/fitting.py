@@ -10,10 +10,11 @@ from pytest_splitaudit.static.effects.estimators import (
 )
 from pytest_splitaudit.static.interpreter import scoring
 from pytest_splitaudit.static.interpreter.arguments import Call
+from pytest_splitaudit.static.interpreter.columns import read_column
 from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import marks_in
-from pytest_splitaudit.static.interpreter.values import Data, Estimator, Items, Value
+from pytest_splitaudit.static.interpreter.values import Data, Estimator, Items, Value, constant
 
 
 def inputs_of(m: Machine, call: Call) -> list[Data]:
@@ -35,6 +36,12 @@ def train_on(
         if isinstance(final, Estimator) and final.entry.name[0].isupper()
         else "the model"
     )
+    if isinstance(final, Estimator) and final.made_by.fact("transform_predicts"):  # by column names
+        names = (
+            constant(final.made_by.keywords.get(f"{part}Col"), part)
+            for part in ("features", "label")
+        )
+        inputs = [read_column(inputs[0], name, call.place) for name in names]
     target = inputs[1].rows if len(inputs) > 1 else None
     features = inputs[0].rows.with_marks(*_built_in_lessons(model))
     scoring.train(

@@ -88,7 +88,8 @@ def _add_argument(m: Machine, parser: Record, call: Call) -> None:
         and kind.name in ("builtins.int", "builtins.float")
     ):
         default = rounded(m, kind.name.partition(".")[2], default)
-    known = isinstance(default, Constant) and not is_none(default)
+    # Other options that default to None are given when they matter. A seed seldom is.
+    known = isinstance(default, Constant) and (not is_none(default) or "seed" in name)
     parser.fields[name] = (
         softened(default) if default and known else m.named(role_of(name), name, call.place)
     )

@@ -99,6 +99,10 @@ def sample(m: Machine, call: Call) -> Value:
             call.to(call.entry._replace(effect="random-array", parameters={"size": (1, ("size",))}))
         )
     if isinstance(constant(count), bool | float):  # Spark: sample(withReplacement, fraction)
+        call.keywords = {
+            **call.keywords,
+            "replace": Constant(constant(count) is True or call.option("replace") is True),
+        }
         count, share = None, share or count
     result = _sample(m, call, data, cuts.draw(m, call), count, share)
     if data.polars and call.option("shuffle") is not True and result.rows.order.kind == "shuffled":

@@ -87,6 +87,9 @@ def divide(
     for cut, _ in sides:
         cut.in_loop = details.get("repeats", 1) != 1 or m.unrolled > 1
     outputs = [[_part(m, data, cut, size) for cut, size in sides] for data in inputs]
+    m.cut_rows.update(
+        (cut, (inputs[0].rows, part.rows)) for (cut, _), part in zip(sides, outputs[0], strict=True)
+    )
     whole = [m.here(each.rows) for each in inputs]
     whole[0] = whole[0]._replace(size=known_size(inputs))
     target = inputs[1].rows if len(inputs) > 1 else inputs[0].target and inputs[0].target.rows

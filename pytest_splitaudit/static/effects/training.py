@@ -72,7 +72,8 @@ def fit(m: Machine, call: Call) -> Value:
         _, parts = split_off_tail(m, call, inputs, share)
         inputs, watched = [train for train, _ in parts], [parts[0][1]]
     if isinstance(model, Estimator) and model.made_by.fact("order") == "chain":
-        run_pipeline(m, model, inputs[0], call, "fit_transform", but_last=True)
+        prepared = run_pipeline(m, model, inputs[0], call, "fit_transform", but_last=True)
+        inputs = [prepared] if model.entry.module.startswith("pyspark") else inputs
     train_on(m, model, inputs, call, _is_incremental(model, call))
     if (final := final_model(model)) is not model and not is_kind(model, "search"):
         m.heap.set(final, fits=model.fits)

@@ -10,7 +10,7 @@ from pytest_splitaudit.static.effects.sampling import resampled
 from pytest_splitaudit.static.effects.statistics import lesson_from
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.attributes import learned_by
-from pytest_splitaudit.static.interpreter.columns import select_columns
+from pytest_splitaudit.static.interpreter.columns import read_column, select_columns, write_columns
 from pytest_splitaudit.static.interpreter.conversion import as_data, side_by_side
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.marks import (
@@ -27,6 +27,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Value,
     constant,
     is_none,
+    strings,
 )
 
 # For an object that is only a parameter, its name is all that there is to go by.
@@ -140,6 +141,8 @@ def transform(m: Machine, call: Call) -> Value:
         or (is_kind(step, "search") and step.made_by.fact("own_folds"))
     ):
         return predict(m, step, data, call.place)
+    if isinstance(step, Estimator) and step.made_by.fact("assembles"):
+        return _assembled(m, step.made_by, data)
     rows = data.rows
     if (
         not (isinstance(step, Estimator) and KEEP_THEIR_COLUMNS.search(step.entry.name))
@@ -208,3 +211,11 @@ def fit_resample(m: Machine, call: Call) -> Value:
         main.entry.effect == "oversampler",
         name in main.made_by.fact("sorts_by_class", "").split(),
     )
+
+
+def _assembled(m: Machine, assembler: Call, table: Data) -> Data:
+    """Spark gathers the features into one column."""
+    names, place = strings(assembler.keywords.get("inputCols")) or (), assembler.place
+    result, gathered = table.like(), Items(tuple(read_column(table, name, place) for name in names))
+    write_columns(m, result, assembler.keywords.get("outputCol"), gathered, place)
+    return result

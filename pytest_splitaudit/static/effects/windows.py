@@ -48,6 +48,8 @@ def shift(m: Machine, call: Call) -> Value:
 
 @effect("sliding-windows")
 def sliding_windows(m: Machine, call: Call) -> Value:
+    if not runs_down_rows(call):
+        return rows_given(m, call).like()
     rows = rows_given(m, call).rows
     rows = rows._replace(
         marks=lasting(rows), columns=Columns(), column=None, size=rows.size._replace(low=0)

@@ -6,10 +6,10 @@ from pytest_splitaudit.library.table import MODEL, ROWS
 from pytest_splitaudit.rules.events import BestScore, Select
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.names import role_of
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Order, Origin, Size
+from pytest_splitaudit.rules.rows import Columns, Label, Lesson, Mark, Order, Origin, Size
 from pytest_splitaudit.static.interpreter.columns import member
 from pytest_splitaudit.static.interpreter.conversion import as_data, digest, is_dataset
-from pytest_splitaudit.static.interpreter.functions import call_function
+from pytest_splitaudit.static.interpreter.functions import call_function, softened
 from pytest_splitaudit.static.interpreter.imports import module_member, resolve
 from pytest_splitaudit.static.interpreter.joins import each_option
 from pytest_splitaudit.static.interpreter.machine import Machine, evaluates, reads_attribute
@@ -88,7 +88,9 @@ def _unset(m: Machine, owner: Record, name: str, node: nodes.Expression) -> Valu
 @reads_attribute(Instance)
 def _of_instance(m: Machine, owner: Instance, name: str, node: nodes.Expression) -> Value:
     if name in owner.fields:
-        return owner.fields[name]
+        # A flag or a counter that its methods change has no one value inside a loop.
+        varies = m.loops and m.loops[-1].serial > owner.born and name in owner.of.changing
+        return softened(owner.fields[name]) if varies else owner.fields[name]
     value = owner.of.member(name)
     if isinstance(value, Function):
         if value.decorators & {"property", "cached_property"}:
@@ -166,7 +168,9 @@ def _dataset_of(data: Data, place: Place) -> Data:
     step = Related(place, "`.dataset` is the whole data set, not the part")
     if data.is_loader:
         return whole
-    parent = whole.like(whole.rows._replace(trail=(*whole.rows.trail, step), label=None))
+    is_held_out = data.output_of and data.output_of[1] % 2
+    label = Label("validation", "", place) if is_held_out else None
+    parent = whole.like(whole.rows._replace(trail=(*whole.rows.trail, step), label=label))
     parent.whole = whole.whole
     return parent
 

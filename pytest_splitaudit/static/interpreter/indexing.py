@@ -43,7 +43,9 @@ def index(
     """`rows_first` is for `.loc` and `.iloc`, whose first key always picks rows."""
     name = constant(key)
     if isinstance(name, str) and not rows_first:
-        return member(m, data, name, place)
+        found = member(m, data, name, place)
+        found.present = role_of(name) is not None and found.rows.label is not None
+        return found
     if isinstance(name, str) and data.blocks and (role := role_of(name)):  # concat(keys=[...])
         return blocks_of(data, data.blocks[:1] if role == "train" else data.blocks[-1:])
     if data.is_digest:

@@ -15,7 +15,6 @@ from pytest_splitaudit.static.interpreter.machine import Frame, Machine, Signal,
 from pytest_splitaudit.static.interpreter.numbers import is_number
 from pytest_splitaudit.static.interpreter.operators import truth
 from pytest_splitaudit.static.interpreter.picking import element_of
-from pytest_splitaudit.static.interpreter.statements import assigned_names
 from pytest_splitaudit.static.interpreter.values import (
     Constant,
     Data,
@@ -198,7 +197,7 @@ def _loop(m: Machine, node: nodes.Loop) -> Signal:
         if truth(m, over) is False:
             return m.execute(node.otherwise)
         over = Range(Constant(0), Number(), by_one=False)
-    signal = repeat(m, over, m.place(node.over), body, partial(assigned_names, node.body))
+    signal = repeat(m, over, m.place(node.over), body, partial(nodes.assigned_names, node.body))
     return signal or (m.execute(node.otherwise) and None)
 
 

@@ -10,6 +10,7 @@ from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import Predicted, Scored, without
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, fold, is_number
 from pytest_splitaudit.static.interpreter.scoring import comparable_scores, scores_of
+from pytest_splitaudit.static.interpreter.stacks import stack
 from pytest_splitaudit.static.interpreter.values import (
     GAP,
     Constant,
@@ -54,6 +55,16 @@ def operate(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
         left, right = (
             as_data(m, each, place) if isinstance(each, Items) else each for each in (left, right)
         )
+    if (
+        symbol == "+"
+        and isinstance(left, Data)
+        and isinstance(right, Data)
+        and left.is_list
+        and not left.is_digest
+    ):
+        joined = stack(m, [left, right], place)
+        joined.is_list = True
+        return joined
     if _is_scalar(left, right) and _is_scalar(right, left):
         return arithmetic(m, symbol, left, right)
     result = _on_rows(m, symbol, left, right, place)
@@ -151,7 +162,7 @@ def _decided(symbol: str, left: Value, right: Value) -> bool | None:
         and right.value is None
     ):
         maybe_none = isinstance(left, Constant | Either) or (
-            isinstance(left, Data) and left.form in ("opaque", "element")
+            isinstance(left, Data) and left.form in ("opaque", "element") and not left.present
         )
         return None if maybe_none else symbol in ("is not", "!=")
     if (
@@ -188,6 +199,12 @@ def truth(m: Machine, value: Value) -> bool | Guard:
             (value.born, None, True) if value.soft or GAP in str(value.value) else bool(value.value)
         )
     if isinstance(value, Data):
+        if (
+            value.form == "table"
+            and not value.rows.column
+            and (value.is_loader or value.rows.label)
+        ):
+            return True
         guard = value.test or (value.key, None, True)
         if value.rows.marks:
             m.steering[guard[0]] = tuple(

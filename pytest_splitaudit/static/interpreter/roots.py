@@ -11,7 +11,7 @@ from pytest_splitaudit.rules.findings import Finding, Place
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.settings import Settings
 from pytest_splitaudit.static.effects.folds import unused_splitters
-from pytest_splitaudit.static.interpreter import datasets, unpacking  # noqa: F401  (to register)
+from pytest_splitaudit.static.interpreter import handlers  # noqa: F401
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.functions import instantiate
 from pytest_splitaudit.static.interpreter.handmade import find_handmade_splits

@@ -10,7 +10,7 @@ from pytest_splitaudit.static.interpreter.joins import merge, sides, trial
 from pytest_splitaudit.static.interpreter.machine import Machine, Signal, executes
 from pytest_splitaudit.static.interpreter.operators import truth
 from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores
-from pytest_splitaudit.static.interpreter.values import EXIT, NONE, Data, Scope
+from pytest_splitaudit.static.interpreter.values import EXIT, NONE, Constant, Data, Scope
 from pytest_splitaudit.static.syntax import nodes
 
 
@@ -44,6 +44,8 @@ def _outer(m: Machine, node: nodes.Outer) -> None:
         ):
             scope = scope.parent
         m.frame.scope.outer[name] = scope
+        if m.loops and isinstance(value := scope.fields.get(name), Constant):
+            m.heap.write(scope, scope.fields, name, Constant(value.value, soft=True))
 
 
 @executes(nodes.Counted)
@@ -120,7 +122,7 @@ def _if(m: Machine, node: nodes.If) -> Signal:
 def _keeps_the_best(node: nodes.If) -> bool:
     """`if score > best: best = score`, in any of its spellings."""
     tested = {nodes.spelling(each) for each in _operands(node.test)} - {""}
-    return not tested.isdisjoint(assigned_names(node.then + node.otherwise))
+    return not tested.isdisjoint(nodes.assigned_names(node.then + node.otherwise))
 
 
 def _operands(node: nodes.Expression) -> Iterator[nodes.Expression]:
@@ -133,18 +135,3 @@ def _operands(node: nodes.Expression) -> Iterator[nodes.Expression]:
         yield node
         if isinstance(node, nodes.Subscript):
             yield node.owner
-
-
-def assigned_names(block: nodes.Block) -> Iterator[str]:
-    for statement in block:
-        if isinstance(statement, nodes.Assign | nodes.Update):
-            for target in (
-                statement.targets if isinstance(statement, nodes.Assign) else (statement.target,)
-            ):
-                yield from map(
-                    nodes.spelling, target.items if isinstance(target, nodes.Display) else (target,)
-                )
-        elif isinstance(statement, nodes.If):
-            yield from assigned_names(statement.then + statement.otherwise)
-        elif isinstance(statement, nodes.Loop | nodes.Try | nodes.Counted):
-            yield from assigned_names(statement.body)

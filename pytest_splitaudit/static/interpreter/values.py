@@ -1,6 +1,7 @@
 """The abstract values. Those that can change are changed only through the heap."""
 
 from collections.abc import Hashable, Mapping
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -114,6 +115,8 @@ class Data(Value):
     view_of: "tuple[Data, str | None] | None" = None
     whole: "Data | None" = None  # torch's `.dataset`: a Subset's parent, or what a loader loads
     is_loader = False
+    present = False  # a part that was looked up by key, and so is not None
+    is_list = False  # by list() or tolist(), so that + joins
     range: "Range | None" = None  # for positions that are one unbroken run
     listed: Columns | None = None  # for names: the columns that they certainly are
     output_of: tuple[Split, int] | None = None  # numbered train, held out, train, held out
@@ -292,6 +295,18 @@ class Class(Record):
             self.lineage[self.lineage.index(after) + 1 :] if after in self.lineage else self.lineage
         )
         return next((each.fields[name] for each in lineage if name in each.fields), None)
+
+    @cached_property
+    def changing(self) -> set[str]:
+        """The attributes that methods other than the constructor assign to."""
+        members = (each for of in self.lineage for each in of.fields.values())
+        methods = (each.node for each in members if isinstance(each, Function))
+        return {
+            name
+            for each in methods
+            if each.name != "__init__"
+            for name in nodes.assigned_names(each.body)
+        }
 
     @property
     def is_network(self) -> bool:

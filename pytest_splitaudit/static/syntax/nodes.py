@@ -1,5 +1,6 @@
 """The small tree that the interpreter walks. `start` and `end` are offsets into the cell."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 
@@ -239,3 +240,16 @@ def spelling(node: Expression | None) -> str:
     if isinstance(node, Subscript) and isinstance(node.key, Literal):
         return node.key.value if isinstance(node.key.value, str) else ""
     return ""
+
+
+def assigned_names(block: Block) -> Iterator[str]:
+    for statement in block:
+        if isinstance(statement, Assign | Update):
+            for target in (
+                statement.targets if isinstance(statement, Assign) else (statement.target,)
+            ):
+                yield from map(spelling, target.items if isinstance(target, Display) else (target,))
+        elif isinstance(statement, If):
+            yield from assigned_names(statement.then + statement.otherwise)
+        elif isinstance(statement, Loop | Try | Counted):
+            yield from assigned_names(statement.body)
