@@ -133,8 +133,8 @@ class Bench:
             lambda: self.unchanged("500 scripts", self.sample(scripts, ".py", 500)),
         )
         yield (
-            "unchanged notebooks",
-            lambda: self.unchanged("50 notebooks", self.sample(notebooks, ".ipynb", 50)),
+            "unchanged few",
+            lambda: self.unchanged("50 scripts", self.sample(scripts, ".py", 50)),
         )
         yield "hook", self.hook
         yield "pytest", self.pytest

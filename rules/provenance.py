@@ -118,12 +118,15 @@ class Overlap(Enum):
 def shared(some: Iterable[Strand], others: Iterable[Strand]) -> tuple[Strand, Strand] | None:
     """A pair that certainly shares rows on a feasible branch."""
     others = tuple(others)
-    pairs = ((one, other) for one in some for other in others)
-    return next((pair for pair in pairs if overlap(*pair) is Overlap.YES), None)
+    for one in some:
+        for other in others:
+            if one.source is other.source and overlap(one, other) is Overlap.YES:
+                return one, other
+    return None
 
 
 def overlap(one: Strand, other: Strand) -> Overlap:
-    if one.source is not other.source or contradict(one.guards, other.guards):
+    if one.source is not other.source or (one.guards and contradict(one.guards, other.guards)):
         return Overlap.NO
     if one.members is not None and other.members is not None:
         return Overlap.YES if one.members & other.members else Overlap.NO
@@ -136,7 +139,7 @@ def overlap(one: Strand, other: Strand) -> Overlap:
 
 def own_cuts(strand: Strand, other: Strand) -> list[Cut]:
     """The cuts that `other` lacks."""
-    keys = other.keys
+    keys = [cut.key for cut in other.cuts]
     return [cut for cut in strand.cuts if cut.key not in keys]
 
 

@@ -96,7 +96,8 @@ class Run:
 
     def untouched_parts(self, touched: Iterable[Strand]) -> Iterator[Rows]:
         """The held-out parts, folds aside, that share no rows with `touched` and steer nothing."""
-        touched = [*touched, *(s for choice in self.all(Select) for s in choice.rows.strands)]
+        steering = (strand for choice in self.all(Select) for strand in choice.rows.strands)
+        touched = list(dict.fromkeys([*touched, *steering]))
         touched_cuts = {cut.key for strand in touched for cut in strand.cuts}
         for part in self._parts_for_a_final_score(touched):
             held = [strand for strand in self.held_out_strands(part) if not in_fold(strand)]

@@ -57,6 +57,7 @@ def cost() -> str:
 
 def check(run: Run) -> Iterator[Finding]:
     compared = set()
+    left = {_role(part) for part in run.untouched_parts(())} if run.all(Select) else set()
     for choice in run.all(Select):
         if choice.search or (choice.scored_at and choice.scored_at in compared):
             continue
@@ -71,7 +72,6 @@ def check(run: Run) -> Iterator[Finding]:
         roles |= {
             score.called.role for score in again if score.called and not score.prediction.rows.label
         }
-        left = {_role(part) for part in run.untouched_parts(())}
         if left - {"validation"} or (left and "test" not in roles):
             continue
         folds = all(in_fold(strand) for rows in scored for strand in rows.strands)

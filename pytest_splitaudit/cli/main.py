@@ -1,6 +1,7 @@
 """Picks the subcommand, and imports only that one."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -51,6 +52,8 @@ def main(arguments: Sequence[str]) -> int:
 def entry_point() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names outside the locale's encoding
+    if sys.argv[1:2] == ["check"]:
+        gc.disable()  # the checker collects when it has to
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()
@@ -60,4 +63,5 @@ def entry_point() -> None:
         # Python flushes again at exit, and would complain about the same pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = PIPE_CLOSED
+    gc.freeze()  # or Python would walk every object once more on its way out
     sys.exit(status)

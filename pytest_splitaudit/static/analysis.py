@@ -1,5 +1,6 @@
 """Checks some files of a project, as a run over the whole project would."""
 
+import gc
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,23 @@ def analyse(
     parallel: bool = True,
 ) -> Analysis:
     """All paths are absolute. `project_files` are the scripts and notebooks under `root`."""
+    collecting = gc.isenabled()
+    gc.disable()  # it would take half the time, so the checker collects now and then instead
+    try:
+        return _analyse(root, targets, project_files, settings, cache, parallel)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _analyse(
+    root: str,
+    targets: Sequence[str],
+    project_files: Sequence[str],
+    settings: Settings,
+    cache: bool,
+    parallel: bool,
+) -> Analysis:
     store, wanted = Cache(root if cache else None, settings), set(targets)
     snapshot = Snapshot(root, sorted(wanted.union(project_files)), settings, store)
     layout = snapshot.layout

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 DEEPEST_RECURSION = 20_000
 PROGRAMS_KEPT = 300
-FILES_BETWEEN_COLLECTIONS = 25
+CHARACTERS_BETWEEN_COLLECTIONS = 2_000_000
 
 
 class Checker:
@@ -36,7 +36,7 @@ class Checker:
         self.snapshot, self.layout = snapshot, snapshot.layout
         self._parsed = lru_cache(PROGRAMS_KEPT)(_parse)
         self._described = lru_cache(None)(data_files.describe)
-        self._followed = 0
+        self._uncollected = 0
 
     def check(self, path: str, follow: bool) -> Result:
         self.result = result = Result([], [], [], follow, {}, [], [], {})
@@ -85,8 +85,9 @@ class Checker:
                     path, place.cell, problem, "Split it into smaller parts, or exclude it."
                 )
             )
-        self._followed += 1
-        if self._followed % FILES_BETWEEN_COLLECTIONS == 0:
+        self._uncollected += sum(self.layout.surveys[each].length for each in self.result.files)
+        if self._uncollected > CHARACTERS_BETWEEN_COLLECTIONS:
+            self._uncollected = 0
             gc.collect(0)
 
     def program(self, path: str) -> "Program":
@@ -151,13 +152,10 @@ def not_checked(
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
-    """Trees are deep, and collecting while they are built takes half the time."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    """Trees are deep. Python's own compiler must not get this limit: it would overflow."""
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, DEEPEST_RECURSION))
-    gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
-        if collecting:
-            gc.enable()

@@ -35,7 +35,6 @@ class Snapshot:
     def __init__(self, root: str, paths: Iterable[str], settings: Settings, cache: Cache) -> None:
         self.settings = settings
         self.digests: dict[str, str] = {}
-        self.sizes: dict[str, int] = {}
         before: dict[str, Any] = cache.get("files") or {}
         records, surveys, imports = {}, {}, {}
         for path in paths:
@@ -43,7 +42,6 @@ class Snapshot:
             if not (record and stamp and record[0] == stamp):
                 record = self._read(path, stamp, record)
             records[path], self.digests[path], surveys[path] = record, record[1], Survey(*record[2])
-            self.sizes[path] = stamp[0] if stamp else 0
         if records.keys() == before.keys():  # or else an import may now lead elsewhere
             imports = {path: record[3] for path, record in records.items() if record[3] is not None}
         self.layout = Layout(root, surveys, imports)

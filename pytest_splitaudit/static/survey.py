@@ -49,6 +49,7 @@ class Survey(NamedTuple):
     saves: bool = False
     file_names: tuple[str, ...] = ()
     unread_names: tuple[str, ...] = ()  # those named on a line that does not load them
+    length: int = 0  # of its code
 
 
 def survey(path: str, content: bytes, settings: Settings) -> Survey:
@@ -75,6 +76,7 @@ def survey(path: str, content: bytes, settings: Settings) -> Survey:
         bool(_SAVES.search(text)),
         tuple(names),
         unread,
+        len(text),
     )
 
 

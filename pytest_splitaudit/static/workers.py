@@ -1,5 +1,6 @@
 """Checks many files, on all cores where that pays."""
 
+import gc
 import os
 import signal
 import sys
@@ -11,9 +12,9 @@ from pytest_splitaudit.static.results import Result
 from pytest_splitaudit.static.snapshot import Snapshot
 
 Job = tuple[str, bool]  # a file, and whether to follow its data flow
-# In bytes of followed code. Screening a byte takes about a tenth as long.
-WORTH_A_WORKER = 60_000
-BATCH = 40_000
+# In characters of followed code. Screening one takes about a tenth as long.
+WORTH_A_WORKER = 25_000
+BATCH = 200_000
 _checker: Checker
 
 
@@ -21,7 +22,7 @@ def check_all(
     snapshot: Snapshot, jobs: Sequence[Job], parallel: bool
 ) -> Iterator[tuple[str, Result]]:
     weights = {
-        job: min(snapshot.sizes[job[0]], 10 * BATCH) // (1 if job[1] else 10) + 300 for job in jobs
+        job: snapshot.layout.surveys[job[0]].length // (1 if job[1] else 10) + 300 for job in jobs
     }
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -32,9 +33,9 @@ def check_all(
         yield from _check(jobs)
         return
     batches: list[list[Job]] = [[]]
-    load = 0
+    load, most = 0, min(BATCH, sum(weights.values()) // (workers * 12))
     for job in jobs:  # neighbours share their imports, so they stay together
-        if load > BATCH:
+        if load > most:
             batches.append([])
             load = 0
         batches[-1].append(job)
@@ -72,6 +73,7 @@ def _in_processes(
 
 def _start_worker(snapshot: Snapshot) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the run
+    gc.disable()
     _start(snapshot)
 
 

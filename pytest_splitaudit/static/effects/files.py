@@ -76,7 +76,9 @@ def saved_at(m: Machine, path: str | None, call: Call) -> Value | None:
         return None
     if not any(_same_file(path, each) for each in m.saved):
         for script in m.project.writers(os.path.basename(path), m.code.path):
-            if script not in m.scripts_run:
+            if not m.follows_writers:
+                m.written_elsewhere.add(os.path.basename(path))
+            elif script not in m.scripts_run:
                 m.scripts_run.add(script)
                 outer, m.process = m.process, Process(script)
                 try:

@@ -107,11 +107,13 @@ def _binary(m: Machine, node: nodes.Binary) -> Value:
     right = m.evaluate(node.right)
     if isinstance(right, Constant) and not right.soft and isinstance(right.value, bool):
         return right if right.value == (node.operator == "or") else left
-    ranks = getattr(left, "ranks", False) or getattr(right, "ranks", False)
-    if ranks or node.operator == "and" or getattr(left, "test", None):
-        result = combine(m, [left, right], m.place(node))
-        result.ranks = ranks
-        return result
+    for operand in (left, right):
+        if isinstance(operand, Data) and operand.ranks:
+            result = operand.like()
+            result.ranks = operand.ranks
+            return result
+    if node.operator == "and" or (isinstance(left, Data) and left.test):
+        return combine(m, [left, right], m.place(node))
     if isinstance(left, Constant) and isinstance(right, Constant):
         return Constant(left.value or right.value, soft=True)
     return join(m, list(zip(sides(verdict), (left, right), strict=True)))

@@ -23,7 +23,7 @@ from pytest_splitaudit.static.syntax import nodes
 
 DEEPEST_CALL = 40
 # More calls of one function show nothing new, and a call graph can have exponentially many.
-MOST_CALLS = 60
+MOST_CALLS = 30
 RESETS = {"reset", "reinit", "reinitialize", "reinitialise"}
 
 

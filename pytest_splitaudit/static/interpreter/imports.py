@@ -147,8 +147,10 @@ def _run_cells(m: Machine, module: Module) -> None:
     for code in m.project.program(module.path).cells:
         m.code, m.guards = code, frozenset()
         m.execute(code.body)
-        if code.cell.number and code.body:
-            m.shapes.end_cell(code.cell.output, code.place(nodes.Name(0, 0, "")))
+        if code.cell.output and code.body:
+            m.shapes.end_cell(
+                code.cell.output, code.place(nodes.Name(0, 0, "")), module.fields.values()
+            )
 
 
 @contextmanager

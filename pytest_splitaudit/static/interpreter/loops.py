@@ -34,7 +34,7 @@ from pytest_splitaudit.static.interpreter.values import (
 )
 from pytest_splitaudit.static.syntax import nodes
 
-MOST_UNROLLED = 100  # turns, over all the loops that are in progress
+MOST_UNROLLED = 30  # turns, over all the loops that are in progress
 
 
 def known_turns(m: Machine, over: Value) -> Sequence[Value] | None:
@@ -135,7 +135,7 @@ def repeat(
     changing: Callable[[], Iterable[str]] = tuple,
 ) -> Signal:
     turns, guards, signal = known_turns(m, over), m.guards, None
-    if turns is not None and len(turns) <= MOST_ITEMS and len(turns) * m.unrolled <= MOST_UNROLLED:
+    if turns is not None and _is_worth_unrolling(m, turns):
         outer, m.unrolled = m.unrolled, m.unrolled * len(turns)
         for item in turns:
             signal, m.guards = body(item), guards
@@ -158,6 +158,12 @@ def repeat(
         signal = body(item)
         m.loops, m.guards = outer_loops, guards
     return signal if signal == "return" else None
+
+
+def _is_worth_unrolling(m: Machine, turns: Sequence[Value]) -> bool:
+    """Columns, tables and models differ from turn to turn. A sweep over numbers hardly does."""
+    is_sweep = len(turns) > 3 and all(is_number(constant(each)) for each in turns)
+    return not is_sweep and len(turns) <= MOST_ITEMS and len(turns) * m.unrolled <= MOST_UNROLLED
 
 
 def _turn_count(over: Value) -> int | None:

@@ -134,6 +134,8 @@ class Machine:
         self.saved: dict[str, tuple[Process, Value]] = {}
         self.writers_of: dict[str, set[Process]] = {}
         self.scripts_run = {path}
+        self.follows_writers = False
+        self.written_elsewhere: set[str] = set()  # files whose writers were passed over
         self._interned: dict[Hashable, Any] = {}
 
     def evaluate(self, node: nodes.Expression) -> Value:

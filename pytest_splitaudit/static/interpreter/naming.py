@@ -13,7 +13,7 @@ LONGEST_TRAIL = 10
 
 def name_value(m: Machine, value: Value, name: object, node: Spanned, since: int) -> Value:
     """Values born after `since` are the statement's own; older ones have other names too."""
-    if not isinstance(name, str):
+    if not isinstance(name, str) or not isinstance(value, Data | Items | Instance):
         return value
     if isinstance(value, Items | Instance) and value.born > since and (role := role_of(name)):
         m.heap.set(value, label=Label(role, name, m.place(node)))

@@ -1,15 +1,15 @@
 """Reads row counts from a notebook's saved output.
 
-A shape is often printed after the rows were used. So a first pass notes which step's count each
-printed shape gives, and a second pass has those counts from the start.
+A count holds from the end of the cell that prints it. If rows were split before their shape was
+printed, a second pass has that count from the start.
 """
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.findings import Place
-from pytest_splitaudit.rules.rows import Size
+from pytest_splitaudit.rules.rows import Rows, Size
 from pytest_splitaudit.static.interpreter.values import Constant, Data, Items, Number, Value, View
 
 _SHAPE = re.compile(r"(?<![\w\]])\((\d+),(?: \d+,?)*\)|torch\.Size\(\[(\d+)")
@@ -39,8 +39,15 @@ class PrintedShapes:
         return self.known.get((place, turn), own)
 
     def note_split(self, split: Split) -> None:
-        """A second pass is worth it only where a split lacks a count."""
-        self.change_a_split |= bool(self.found) and split.held_out.size.exact is None
+        if not self.found or split.held_out.size.exact is not None:
+            return
+        split.train, split.held_out = self.counted(split.train), self.counted(split.held_out)
+        came_late = any(self.counted(rows) is not rows for rows in split.inputs)
+        self.change_a_split |= came_late
+
+    def counted(self, rows: Rows) -> Rows:
+        step = self._steps.get(id(rows.size))
+        return rows._replace(size=self.found[step[0]]) if step and step[0] in self.found else rows
 
     def show(self, value: Value, kind: str = "table") -> None:
         if isinstance(value, View) and value.kind == "shape":
@@ -53,8 +60,8 @@ class PrintedShapes:
         elif isinstance(value, Data):
             self._shown.append((kind, value.rows.size))
 
-    def end_cell(self, output: str, place: Place) -> None:
-        shown, self._shown = self._shown, []
+    def end_cell(self, output: str, place: Place, variables: Iterable[Value]) -> None:
+        shown, self._shown, known = self._shown, [], len(self.found)
         for kind in {kind for kind, _ in shown} if output else ():
             sizes = [size for each, size in shown if each == kind]
             counts = [
@@ -65,3 +72,6 @@ class PrintedShapes:
                 for size, count in zip(sizes, counts, strict=True):
                     if step := self._steps.get(id(size)):
                         self.found[step[0]] = Size(count, count, "saved output", place)
+        for value in variables if len(self.found) > known else ():
+            if isinstance(value, Data):
+                value.rows = self.counted(value.rows)

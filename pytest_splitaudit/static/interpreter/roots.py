@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pytest_splitaudit.library.table import wrapper_entries
-from pytest_splitaudit.rules.events import Event, Split
+from pytest_splitaudit.rules.events import Event, Fit, Score, Split
 from pytest_splitaudit.rules.findings import Finding, Place
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.settings import Settings
@@ -39,11 +39,14 @@ class Outcome(NamedTuple):
 
 
 def run_file(project: Project, path: str, settings: Settings) -> Outcome:
-    shapes = PrintedShapes()
-    outcome = _Runner(project, path, settings, shapes).run()
-    if shapes.change_a_split:
-        return _Runner(project, path, settings, PrintedShapes(shapes.found)).run()
-    return outcome
+    """Printed shapes and other scripts' files cost a second pass, so only where they matter."""
+    first = _Runner(project, path, settings, PrintedShapes())
+    outcome, shapes = first.run(), first.m.shapes
+    if not (shapes.change_a_split or first.uses_saved_files):
+        return outcome
+    second = _Runner(project, path, settings, PrintedShapes(shapes.found))
+    second.m.follows_writers = first.uses_saved_files
+    return second.run()
 
 
 class _Runner:
@@ -59,6 +62,7 @@ class _Runner:
         # What the root in progress builds on, and what that has been found to hold already.
         self.earlier: list[Event] = []
         self.known: set[object] = set()
+        self.uses_saved_files = False
 
     def run(self) -> Outcome:
         m = self.m
@@ -158,12 +162,23 @@ class _Runner:
         find_handmade_splits(m, earlier)
         if not m.events:
             return
+        for event in m.events:
+            if isinstance(event, Split):
+                m.shapes.note_split(event)
         run = Run(earlier + m.events, m.settings)
         fresh = [each for each in run.findings() if (each.code, each.place.row) not in self.known]
         self.known.update((each.code, each.place.row) for each in fresh)
         self.outcome.findings.extend(each._replace(unless=each.unless + unless) for each in fresh)
+        self.uses_saved_files |= bool(m.written_elsewhere) and _rests_on(run, m.written_elsewhere)
         for split in run.all(Split):
             self.outcome.splits.append(split.made_at or split.place)
-            m.shapes.note_split(split)
             if not split.seeded and any(fit.step != HANDED_OVER for fit in run.fits_on(split)):
                 m.facts.add(f"trained-on:{split.place.row}")
+
+
+def _rests_on(run: Run, file_names: set[str]) -> bool:
+    predictions = [score.prediction for score in run.all(Score)]
+    used = [rows for split in run.all(Split) for rows in split.inputs]
+    used += [fit.features for fit in run.all(Fit)] + [each.rows for each in predictions]
+    sources = {strand.source.name for rows in used for strand in rows.strands}
+    return any(each.loaded for each in predictions) or not file_names.isdisjoint(sources)

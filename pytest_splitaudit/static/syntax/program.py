@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import libcst as cst
@@ -40,13 +41,14 @@ class Code:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.cell.text))]
+        return [0, *accumulate(len(line) + 1 for line in self.cell.text.split("\n"))]
 
     def place(self, node: Spanned) -> Place:
         starts, start, end = self._line_starts, node.start, node.end
-        first, last = bisect_right(starts, start), bisect_right(starts, end)
-        columns = start - starts[first - 1] + 1, end - starts[last - 1] + 1
-        return Place(self.path, self.cell.number, first, columns[0], last, columns[1])
+        first = bisect_right(starts, start)
+        last = first if end < starts[first] else bisect_right(starts, end, first)
+        column, end_column = start - starts[first - 1] + 1, end - starts[last - 1] + 1
+        return Place(self.path, self.cell.number, first, column, last, end_column)
 
 
 class Program(NamedTuple):
@@ -105,7 +107,7 @@ def _syntax_problem(text: str, error: Exception, indented: bool) -> Unreadable:
 def _rows_comments(text: str) -> list[RowsComment]:
     """Each speaks of its own statement or, on a line by itself, of the next."""
     found, rows = [], None
-    for line in logical_lines(text) if _ROWS_COMMENT.search(text) else ():
+    for line in logical_lines(text) if "splitaudit:" in text else ():
         for _, comment in line.comments:
             if match := _ROWS_COMMENT.search(comment):
                 rows = int(re.sub(r"\D", "", match[1]))
