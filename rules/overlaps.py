@@ -44,8 +44,11 @@ def overlaps(run: Run) -> Iterator[SharedRows]:
                 for cut in own_cuts(prediction.rows.strands[0], fit.features.strands[0])
                 if cut.kind == "random"
             ]
-            if drawn and not (
-                called or prediction.rows.label or in_fold(prediction.rows.strands[0])
+            # A training loop draws from its own rows for many reasons.
+            if (
+                drawn
+                and fit.target
+                and not (called or prediction.rows.label or in_fold(prediction.rows.strands[0]))
             ):
                 yield SharedRows("fit-on-all", fit.place, fit, prediction, tuple(drawn))
             elif called and called.role != "train":

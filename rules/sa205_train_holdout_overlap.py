@@ -38,6 +38,7 @@ print(DecisionTreeClassifier().fit(X_train, y_train).score(X_test, y_test))
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Fit
 from pytest_splitaudit.rules.findings import Finding, Related
 from pytest_splitaudit.rules.overlaps import overlaps
 from pytest_splitaudit.rules.run import Run
@@ -82,7 +83,9 @@ def cost() -> str:
 
 def check(run: Run) -> Iterator[Finding]:
     for found in overlaps(run):
-        if found.cause == "redrawn":
+        # A test of the plumbing gives the same made-up rows to every parameter.
+        by_name = found.cause in ("miswired", "miscalled", "training-only")
+        if found.cause == "redrawn" or (by_name and found.fit.in_test and _is_made_up(found.fit)):
             continue
         flaw = next((cut.flaw for cut in found.cuts if cut.flaw), None)
         message, fix = (flaw.message, flaw.fix) if flaw else WORDS[found.cause]
@@ -102,3 +105,10 @@ def check(run: Run) -> Iterator[Finding]:
             fix,
             notes,
         )
+
+
+def _is_made_up(fit: Fit) -> bool:
+    strand = fit.features.strands[0]
+    return not strand.cuts and (
+        strand.source.name in ("", "random numbers") or strand.source.name.startswith("make_")
+    )

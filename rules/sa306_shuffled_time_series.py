@@ -35,6 +35,7 @@ def split(sales):
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.rules.structure import known_shuffled, lag_evidence
@@ -49,7 +50,7 @@ def cost() -> str:
 def check(run: Run) -> Iterator[Finding]:
     reported: set[object] = set()
     for split in run.splits:
-        at_random = split.scheme == "random" or (split.scheme == "blocks" and known_shuffled(split))
+        at_random = split.scheme == "random" or (split.scheme == "blocks" and _was_shuffled(split))
         why = lag_evidence(run, split) if at_random and not split.measured else None
         if split.time_overlap:
             column, count = split.time_overlap
@@ -68,3 +69,8 @@ def check(run: Run) -> Iterator[Finding]:
         )
         place = split.made_at or split.place
         yield Finding(place, "warning", message, cost(), fix, related(place, why, split.calls))
+
+
+def _was_shuffled(split: Split) -> bool:
+    """Generated rows count as shuffled too, but no step has upset their order."""
+    return known_shuffled(split) and (split.measured or split.inputs[0].order.axis is not None)

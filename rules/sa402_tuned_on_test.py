@@ -104,7 +104,7 @@ def _scores_again(run: Run, choice: Select, score: Score) -> bool:
         shared(choice.rows.strands, held_out) if later and not shared(trained, held_out) else None
     )
     a_glimpse = pair and any(
-        cut.kind == "position" and not cut.folds and run.holder(pair[0])
+        cut.kind != "key" and not cut.folds and run.holder(pair[0])
         for cut in own_cuts(pair[1], pair[0])
     )
     return bool(pair) and not a_glimpse and score.site not in choice.scored_at

@@ -75,7 +75,9 @@ class _Script:
         if self._groups:
             arguments.append("groups=groups")
             arguments += ['params={"groups": groups}'] if scored == "search" else []
-        self._accept_scarcity(rare_share)
+        # Folds in time order never score their first stretch.
+        in_folds = self._rows // (outer_folds + 1) * outer_folds
+        self._accept_scarcity(in_folds if self._time_ordered else self._rows, rare_share)
         self._call("scores", self._use("model_selection", "cross_val_score"), *arguments)
         self._lines.append(f'print("cross-validated {self._metric()}:", scores.mean())')
 
@@ -109,11 +111,11 @@ class _Script:
         self._lines.append("model.fit(X_train, y_train)")
         self._report("model")
 
-    def _accept_scarcity(self, rare_share: float | None) -> None:
+    def _accept_scarcity(self, scored: int, rare_share: float | None) -> None:
         """`check` rightly warns of so few rows, but no other split would score more of them."""
-        if self._rows < MINIMUM_ROWS:
+        if scored < MINIMUM_ROWS:
             code, reason = "SA101", f"there are only {self._rows} rows"
-        elif rare_share and round(self._rows * rare_share) < MINIMUM_RARE_ROWS:
+        elif rare_share and round(scored * rare_share) < MINIMUM_RARE_ROWS:
             code, reason = "SA104", "there are no more rare rows"
         else:
             return

@@ -35,8 +35,10 @@ FUNCTION_HOMES = (
 _hooked_classes: WeakSet[type] = WeakSet()
 
 
-@cache
 def install() -> None:
+    # Tools that restore `sys.meta_path`, as pytester does, take the finder away again.
+    if any(isinstance(finder, _Finder) for finder in sys.meta_path):
+        return
     sys.meta_path.insert(0, _Finder())
     for name, module in list(sys.modules.items()):
         if module is not None and _is_wanted(name):

@@ -97,7 +97,7 @@ def test_printed_code_runs_on_the_smallest_data(cli, call):
 )
 def test_printed_code_passes_the_check(cli, call):
     Path("plan.py").write_text(cli.json(f"recommend {call}")["code"])
-    report = cli.json("check plan.py --no-cache")
+    report = cli.json("check plan.py --no-cache --level note")
     assert report["findings"] == []
     assert report["summary"]["splits"] >= 1
 

@@ -92,6 +92,7 @@ def test_a_count_is_found_and_never_guessed(code, expected, tmp_path):
         ("keras.Sequential().fit(np.random.rand(90, 2), y, validation_split=0.3)", "28"),
         ("random_split(TensorDataset(torch.zeros(103, 2)), [0.8, 0.2])", "20"),
         ("random_split(shells, [950, 50])", "50"),
+        ("from sklearn.model_selection import *\nTimeSeriesSplit(5).split(np.zeros(90))", "75"),
         ("keras.utils.split_dataset(np.random.rand(10, 2), right_size=0.25)", "2"),
         ("a, _ = train_test_split(np.zeros(150))", None),
         ("cross_val_score(Ridge(), *make_classification(90))", "90"),
@@ -237,3 +238,22 @@ LOAD = IMPORTS + "df = pd.read_csv('far.csv')\nX = df.drop(columns='rent')"
 )
 def test_a_shape_in_saved_output_is_a_count(cells, expected, tmp_path):
     assert held_out(tmp_path, "", {"look.ipynb": notebook(LOAD, *cells)}) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("def test_it(self=None):", "38"),
+        ("@pytest.mark.splitaudit(min_rows=30)\ndef test_it():", None),
+        ("@pytest.mark.splitaudit(ignore=['small-holdout'])\ndef test_it():", None),
+        ("@pytest.mark.splitaudit(ignore='SA2')\ndef test_it():", "38"),
+        ("pytestmark = [pytest.mark.splitaudit(ignore='SA1')]\ndef test_it():", None),
+        ("@pytest.mark.splitaudit(min_rows=30)\nclass TestIt:\n  def test_it(self):", None),
+    ],
+)
+def test_a_marker_holds_for_the_test_that_it_is_on(marked, expected, tmp_path):
+    body = "\n    a, b = train_test_split(np.zeros(150))\n    Ridge().fit(a, y).score(b, y)\n"
+    assert (
+        held_out(tmp_path, "", {"test_it.py": f"{IMPORTS}import pytest\n{marked}{body}"})
+        == expected
+    )

@@ -47,7 +47,9 @@ def apply(m: Machine, call: Call) -> Value:
         for name, value in call.keywords.items()
         if name not in ("axis", "args", "batched", "num_parallel_calls")
     }
+    m.applying.append(given.turns[0])
     result = m.call(function, inner)
+    m.applying.pop()
     steering = [
         mark
         for subject in m.steering.keys() - steered

@@ -1,8 +1,8 @@
 """Python's own functions."""
 
-from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.provenance import Cut
 from pytest_splitaudit.rules.rows import Order
+from pytest_splitaudit.static.effects.folds import take_as_holdout
 from pytest_splitaudit.static.effects.statistics import lesson_from
 from pytest_splitaudit.static.interpreter import lists
 from pytest_splitaudit.static.interpreter.arguments import Call
@@ -102,7 +102,7 @@ def listed(m: Machine, call: Call) -> Value:
 def next_(m: Machine, call: Call) -> Value:
     turns = known_turns(m, call.first or NONE)
     if isinstance(call.first, Items) and call.first.splitter:
-        _only_first_fold(m)
+        _only_first_fold(call.first)
     if turns:
         return turns[0]
     row = element_of(as_data(m, call.first, call.place))
@@ -110,11 +110,13 @@ def next_(m: Machine, call: Call) -> Value:
     return row
 
 
-def _only_first_fold(m: Machine) -> None:
-    """`next(splitter.split(X))` holds out one fold, and pools nothing."""
-    for event in m.events[-2:]:
-        if isinstance(event, Split):
-            event.covers_all, event.repeats, event.in_doubt = False, 1, True
+def _only_first_fold(folds: Items) -> None:
+    for number, pair in enumerate(folds.items):
+        positions = pair.items[0] if isinstance(pair, Items) else None
+        if isinstance(positions, Data) and positions.output_of:
+            split = positions.output_of[0]
+            take_as_holdout(split)
+            split.in_doubt, split.drops_held_out = True, number > 0
 
 
 def _keys(m: Machine, call: Call) -> list[Scored]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_splitaudit.rules.events import Event, Split, Task
-from pytest_splitaudit.rules.provenance import Cut, next_serial
+from pytest_splitaudit.rules.provenance import Cut, CutKind, next_serial
 from pytest_splitaudit.rules.rows import Columns, Size
 from pytest_splitaudit.static.effects.common import rows_given, split_input
 from pytest_splitaudit.static.effects.splits import divide, known_size, sizes_asked
@@ -88,6 +88,63 @@ def unused_splitters(m: Machine, since: int = 0) -> list[Event]:
     return events
 
 
+class _Scheme(NamedTuple):
+    details: dict[str, Any]  # of the Split event
+    identity: tuple[Hashable, ...]  # equal for splitters that cut equal folds
+    folds: int | None
+    train: Size
+    held_out: Size
+
+
+def _scheme_of(m: Machine, call: Call, cv: Value | None, whole: Size, task: Task | None) -> _Scheme:
+    cv = cv.options[0][1] if isinstance(cv, Either) else cv
+    cv = cv.splitter if isinstance(cv, Items) and cv.splitter else cv
+    if isinstance(cv, Estimator) and cv.entry.effect == "splitter":
+        return _scheme_of_splitter(m, cv, whole)
+    if (cv is not None or call.is_open) and not isinstance(constant(cv), int):
+        unknown = {"step": "the splitter", "scheme": "unknown"}
+        return _Scheme(unknown, (next_serial(),), None, cuts.at_most(whole), Size())
+    count = constant(cv, 5)
+    scheme = "blocks" if task == "regression" else "classes"
+    # Whichever of the two an unknown model gets, it ignores groups.
+    if call.fact("own_folds") or not (task or call.get("groups")):
+        scheme = "unknown"
+    details = {"step": f"cv={count}", "scheme": scheme, "implicit": True, "covers_all": True}
+    return _Scheme(details, (scheme, count), count, cuts.at_most(whole), _one_of(whole, count))
+
+
+def _scheme_of_splitter(m: Machine, splitter: Estimator, whole: Size) -> _Scheme:
+    made, details, splitter.used = splitter.made_by, _details(splitter), True
+    if not m.in_test:
+        m.facts.add(f"folds-used:{made.place.row}")
+    drawn = cuts.draw(m, made) if details["scheme"] == "random" else cuts.Draw(None, True)
+    count, details["seeded"] = count_in(made.get("n_splits")), drawn.seeded
+    train, held_out = (
+        cuts.at_most(whole),
+        _one_of(whole, count) if details["covers_all"] else Size(),
+    )
+    if made.fact("default_share"):
+        asked = sizes_asked(made, whole)
+        train, held_out = asked.train, asked.held_out
+        details.update(
+            size=asked.asked,
+            size_place=made.place_of(asked.argument or "") or made.place,
+            repeats=count,
+        )
+    elif details["scheme"] == "time" and count and whole.high and "test_size" not in made.keywords:
+        # One fold stands for all, and each tests on one of count + 1 stretches.
+        held_out = whole._replace(
+            low=whole.low // (count + 1) * count, high=whole.high // (count + 1) * count
+        )
+    return _Scheme(details, (splitter.entry.name, drawn.key, count), count, train, held_out)
+
+
+def _one_of(whole: Size, count: int | None) -> Size:
+    if not count or whole.high is None:
+        return cuts.at_most(whole)
+    return whole._replace(low=whole.low // count, high=ceil(whole.high / count))
+
+
 def make_folds(
     m: Machine,
     call: Call,
@@ -99,78 +156,35 @@ def make_folds(
 ) -> list[Fold]:
     """Emits `count` of the folds. Two are enough to see what one fold carries into the next."""
     inputs = [split_input(m, each) for each in inputs]
-    m.declared_size, whole = None, known_size(inputs)
-    cv = cv.options[0][1] if isinstance(cv, Either) else cv
-    cv = cv.splitter if isinstance(cv, Items) and cv.splitter else cv
-    details: dict[str, Any] = {"step": "the splitter", "scheme": "unknown"}
-    sizes, folds = [cuts.at_most(whole)] * 2, None
-    identity: tuple[Hashable, ...] = (next_serial(),)
-    if isinstance(cv, Estimator) and cv.entry.effect == "splitter":
-        made, details, cv.used = cv.made_by, _details(cv), True
-        if not m.in_test:
-            m.facts.add(f"folds-used:{made.place.row}")
-        drawn = cuts.draw(m, made) if details["scheme"] == "random" else cuts.Draw(None, True)
-        folds, details["seeded"] = count_in(made.get("n_splits")), drawn.seeded
-        identity = (cv.entry.name, drawn.key, folds)
-        if made.fact("default_share"):
-            asked = sizes_asked(made, whole)
-            sizes = [asked.train, asked.held_out]
-            details.update(
-                size=asked.asked,
-                size_place=made.place_of(asked.argument or "") or made.place,
-                repeats=folds,
-            )
-    elif (cv is None and not call.is_open) or isinstance(constant(cv), int):
-        folds, own = constant(cv, 5), call.fact("own_folds")
-        scheme = "classes" if task == "classification" else "blocks" if task else "unknown"
-        details = {
-            "step": f"cv={folds}",
-            "scheme": "unknown" if own else scheme,
-            "implicit": True,
-            "covers_all": True,
-        }
-        identity = (scheme, folds)
-        if call.get("groups") and scheme == "unknown" and not own:
-            details["scheme"] = "classes"  # whichever it is, it ignores the groups
-    if details.get("covers_all") and folds and whole.high is not None:
-        sizes[1] = whole._replace(low=whole.low // folds, high=ceil(whole.high / folds))
-    elif not details.get("covers_all") and "size" not in details:
-        sizes[1] = Size()
-    scheme_key = m.symbol(
-        "folds", *identity, cuts.lineage(inputs[0].rows), inputs[0].rows.order.axis
-    )
+    m.declared_size, rows = None, inputs[0].rows
+    scheme = _scheme_of(m, call, cv, known_size(inputs), task)
+    details = {**scheme.details, **given, "kind": "folds", "task": task}
+    details["groups_at"] = call.place_of("groups") if call.get("groups") else None
+    key = m.symbol("folds", *scheme.identity, cuts.lineage(rows), rows.order.axis)
+    kind: CutKind = "random" if details["scheme"] == "random" else "position"
     result = []
-    for number in range(1 if details["scheme"] == "time" or folds == 1 else count):
-        sides = [
-            Cut(
-                "random" if details["scheme"] == "random" else "position",
-                (scheme_key, number),
-                side,
-                call.place,
-            )
-            for side in ("train", "held out")
-        ]
+    for number in range(1 if details["scheme"] == "time" or scheme.folds == 1 else count):
+        sides = [Cut(kind, (key, number), side, call.place) for side in ("train", "held out")]
         for cut in sides:
-            cut.folds, cut.unseeded = scheme_key, not details.get("seeded", True)
-        groups_at = call.place_of("groups") if call.get("groups") else None
-        result.append(
-            divide(
-                m,
-                call,
-                inputs,
-                list(zip(sides, sizes, strict=True)),
-                kind="folds",
-                task=task,
-                groups_at=groups_at,
-                **details,
-                **given,
-            )[1]
-        )
-        if details.get("covers_all"):  # shuffled k-fold picks rows at random, but keeps their order
-            for data, parts in zip(inputs, result[-1], strict=True):
-                for part in parts:
-                    part.rows = part.rows._replace(order=data.rows.order)
+            cut.folds, cut.unseeded = key, not details.get("seeded", True)
+        sized = [(sides[0], scheme.train), (sides[1], scheme.held_out)]
+        split, fold = divide(m, call, inputs, sized, **details)
+        result.append(fold)
+        if scheme.folds == 1 and count > 1:
+            take_as_holdout(split)
+        for data, parts in zip(inputs, fold, strict=True) if split.covers_all else ():
+            for part in parts:  # shuffled k-fold picks rows at random, but keeps their order
+                part.rows = part.rows._replace(order=data.rows.order)
     return result
+
+
+def take_as_holdout(split: Split) -> None:
+    """A splitter of which only one fold is used pools nothing."""
+    split.covers_all, split.repeats = False, 1
+    if split.scheme != "blocks":  # which stays a matter for SA301
+        split.kind = "holdout"
+        for part in (split.train, split.held_out):
+            part.strands[0].cuts[-1].folds = None
 
 
 def _positions_of_folds(m: Machine, call: Call, cv: Value, inputs: list[Data]) -> Value:

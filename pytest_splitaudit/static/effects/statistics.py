@@ -10,9 +10,9 @@ from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import combine, digest
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.marks import (
-    Chosen,
     Predicted,
     Scored,
+    Tabled,
     applied,
     as_whole,
     flat,
@@ -80,7 +80,7 @@ def extreme(m: Machine, call: Call) -> Value:
         if isinstance(call.first, Items) or data.form == "filler":
             take_best(m, scores, call.place)
         return digest(m, scores)
-    for mark in data.rows.marked(Chosen) if data.is_digest else ():  # of cv_results_
+    for mark in data.rows.marked(Tabled) if data.is_digest and not call.get("axis") else ():
         m.emit(BestScore(place=call.place, choice=mark.choice))
     name = data.rows.column or ""
     if runs_down_rows(call) and (_NAMES_AN_ORIGIN.search(name) or name in m.date_columns):

@@ -97,7 +97,13 @@ def _to_name(m: Machine, target: nodes.Name, value: Value) -> None:
 
 @assigns(nodes.Attribute)
 def _to_attribute(m: Machine, target: nodes.Attribute, value: Value) -> None:
-    owner, name, place = m.evaluate(target.owner), target.name, m.place(target)
+    owner = m.evaluate(target.owner)
+    for _, option in owner.options if isinstance(owner, Either) else [((), owner)]:
+        _set_attribute(m, option, target, value)
+
+
+def _set_attribute(m: Machine, owner: Value, target: nodes.Attribute, value: Value) -> None:
+    name, place = target.name, m.place(target)
     if isinstance(owner, Record):
         value = name_value(m, _declared(m, value), name, target, m.statement_began)
         m.heap.write(owner, owner.fields, name, value)
@@ -142,7 +148,7 @@ def store(m: Machine, owner: Value, key: Value, value: Value, target: nodes.Expr
                 items=(*owner.items[:position], value, *owner.items[position + 1 :]),
                 data=None,
             )
-        elif owner.data:
+        elif owner.data and not (isinstance(value, Data) and value.form == "table"):
             _store_in_rows(m, owner.data, key, value, place)
         else:
             append(m, owner, value, place)

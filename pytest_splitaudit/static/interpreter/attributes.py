@@ -13,7 +13,7 @@ from pytest_splitaudit.static.interpreter.functions import call_function, soften
 from pytest_splitaudit.static.interpreter.imports import module_member, resolve
 from pytest_splitaudit.static.interpreter.joins import each_option
 from pytest_splitaudit.static.interpreter.machine import Machine, evaluates, reads_attribute
-from pytest_splitaudit.static.interpreter.marks import Chosen, as_whole, flat, selections_in
+from pytest_splitaudit.static.interpreter.marks import Chosen, Tabled, as_whole, flat, selections_in
 from pytest_splitaudit.static.interpreter.numbers import length_of
 from pytest_splitaudit.static.interpreter.values import (
     Class,
@@ -193,7 +193,7 @@ def _best_of(m: Machine, search: Estimator, choice: Select, name: str, place: Pl
         m.emit(BestScore(place=place, choice=choice))
         return m.unknown("summary")
     if name != "best_estimator_":
-        return digest(m, [Chosen(choice)])
+        return digest(m, [Tabled(choice) if name == "cv_results_" else Chosen(choice)])
     best = (search.steps[0] if search.steps else m.unknown()).copy()
     best.fits, best.chosen_by = search.fits, choice
     return best

@@ -9,6 +9,7 @@ from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Marks, Origin, R
 from pytest_splitaudit.static.interpreter.conversion import narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
+    Tabled,
     applied,
     as_whole,
     flat,
@@ -55,6 +56,7 @@ def _about(rows: Rows, name: str) -> dict[str | None, tuple[Mark, ...]]:
             if isinstance(m, Lesson) and "*" in m.columns and not m.applied
             else m
             for m in marks
+            if not isinstance(m, Tabled) or "score" in name
         )
         for column, marks in rows.marks.items()
     }
@@ -146,6 +148,7 @@ def write_columns(
         )
         change(m, data, rows.with_marks(*applied(added, place)), place)
         return
+    note_columns(rows, names)
     for name in names:
         own = (
             given.get(None, ()) + given[name]

@@ -138,7 +138,7 @@ def _list_as_data(m: Machine, items: Items, place: Place, depth: int) -> Data:
             literal.rows = literal.rows._replace(
                 size=size, marks=as_whole(mark for mark in flat(literal.rows) if mark not in own)
             )
-        elif 0 < parts[0].turns[0] < items.born:  # parts of one row
+        elif items.within_a_row or (items.exact and parts[0].turns[0]):  # parts of one row
             literal.form, literal.turns = "element", parts[0].turns
     if items.label and not literal.is_digest and not items.exact and not m.frame.given:
         literal.rows = literal.rows._replace(label=items.label)
@@ -164,7 +164,7 @@ def _gathered(parts: list[Data], size: Size) -> Data:
     rows = main.rows._replace(
         strands=strands,
         size=size,
-        order=main.rows.order if len(strands) == 1 else Order(),
+        order=main.rows.order if len(peers) == 1 or len(strands) == 1 else Order(),
         marks=as_whole(mark for part in parts for mark in flat(part.rows)),
         label=main.rows.label if len(strands) == 1 else None,
     )

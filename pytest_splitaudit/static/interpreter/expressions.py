@@ -206,7 +206,11 @@ def look_up(m: Machine, table: Dictionary, key: Value) -> Value:
         and not any(isinstance(value, Data) for _, value in entries)
     ):
         return key.like()
-    return _one_of(m, key, [(name.key, value) for name, value in entries])
+    found = _one_of(m, key, [(name.key, value) for name, value in entries])
+    if isinstance(found, Data) and found.form == "element":  # picked anew, by this key
+        found = found.like()
+        found.turns = key.turns if isinstance(key, Data) else (0, 0)
+    return found
 
 
 def _one_of(m: Machine, key: Value, options: list[tuple[object, Value]]) -> Value:

@@ -70,6 +70,7 @@ def _define_class(m: Machine, node: nodes.Class) -> Value:
     m.frame = outer
     declared = [each.name for each in node.body if isinstance(each, nodes.Field)]
     defined = Class(node.name, body.fields, bases, declared)
+    defined.decorators = node.decorators
     for member in body.fields.values():
         if isinstance(member, Function) and member.scope is body:
             member.owner, member.scope = defined, outer.scope

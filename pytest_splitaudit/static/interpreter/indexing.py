@@ -133,7 +133,10 @@ def pick_rows(m: Machine, data: Data, key: Value, place: Place) -> Data:
 def _one_row(m: Machine, data: Data, key: Value, place: Place) -> Data:
     turn = key.loop.serial if isinstance(key, Number) and key.loop else 0
     if data.form == "element":
-        return element_of(data, turn)
+        part = element_of(data, turn)
+        if not turn:
+            part.rows = narrowed(part.rows, Cut("key", ("item", key.key), None, place))
+        return part
     if data.form == "opaque" and isinstance(key, Constant):
         # Perhaps one of the results that an unknown call returned together.
         item = data.like(narrowed(data.rows, Cut("key", ("item", key.key), None, place)))
@@ -170,9 +173,11 @@ def _over_loop(m: Machine, data: Data, key: Value, place: Place) -> Data:
 
 
 def _slice(m: Machine, data: Data, key: Slice, place: Place) -> Data:
-    if data.form == "element":
-        return _one_row(m, data, key.start or key.stop or key, place)
-    if key.is_full:
+    if data.form == "element" and (bound := key.start or key.stop):
+        side = Number((bound.key, bound is key.start))
+        side.loop = bound.loop if isinstance(bound, Number) else None
+        return _one_row(m, data, side, place)
+    if key.is_full or data.form == "element":
         return data.like()
     if (
         isinstance(key.start, Number)

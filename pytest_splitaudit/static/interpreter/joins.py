@@ -4,17 +4,20 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any, TypeVar
 
-from pytest_splitaudit.rules.provenance import Guard, Strand
+from pytest_splitaudit.rules.provenance import Guard, Strand, contradict
 from pytest_splitaudit.rules.rows import Columns, Order, Rows, Size
 from pytest_splitaudit.static.interpreter.heap import ABSENT, Changes
 from pytest_splitaudit.static.interpreter.machine import Machine, guarded
 from pytest_splitaudit.static.interpreter.marks import merged
 from pytest_splitaudit.static.interpreter.values import (
+    NONE,
     Constant,
     Data,
     Dictionary,
     Either,
+    Estimator,
     Guards,
+    Instance,
     Items,
     Number,
     Value,
@@ -64,6 +67,8 @@ def merge(m: Machine, arms: Options[Changes]) -> None:
             (guards, changes[key].value if key in changes else before) for guards, changes in arms
         ]
         present = [option for option in options if option[1] is not ABSENT]
+        if len(present) == 1 and m.unrolled > 1 and _is_network(present[0][1]):
+            present.append((frozenset(), NONE))  # so that it keeps its guards
         m.heap.write(owner, store, name, _join_state(m, name, present) if present else ABSENT)
         if name == "items" and isinstance(owner, Items) and len(arms) > 1:
             m.heap.set(owner, exact=False, length=None)
@@ -116,6 +121,8 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
             value.options if isinstance(value, Either) else ((frozenset(), value),)
         )
     ]
+    # What an earlier turn of a loop left behind, on a branch that cannot be taken with this one.
+    expanded = [each for each in expanded if not contradict(each[0], each[0])] or expanded
     rich = [
         (guards, value) for guards, value in expanded if not isinstance(value, Constant | Number)
     ]
@@ -127,7 +134,7 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
         twin = only.copy()
         twin.rows = guarded(only.rows, rich[0][0])
         return twin
-    if len(set(values)) == 1:
+    if len(set(values)) == 1 and not (len(rich) == 1 and m.unrolled > 1 and _is_network(values[0])):
         return values[0]
     if all(isinstance(value, Data) for value in values):
         return _join_data(rich)  # type: ignore[arg-type]
@@ -153,6 +160,14 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
         for value, guards in distinct.items()
     )
     return Either(kept[-MOST_OPTIONS:])
+
+
+def _is_network(value: object) -> bool:
+    if isinstance(value, Either):
+        return any(_is_network(option) for _, option in value.options)
+    if isinstance(value, Estimator):
+        return bool(value.made_by.fact("incremental"))
+    return isinstance(value, Instance) and value.of.is_network
 
 
 def _join_entries(

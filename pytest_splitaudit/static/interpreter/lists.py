@@ -76,6 +76,9 @@ def _collected(m: Machine, items: Items, row: Data, loops: list[Loop], place: Pl
     inner = loops[-1]
     variants = inner.bounds is not None and loops[0].serial <= row.turns[1] < inner.serial
     rows = rows._replace(marks=without_row_lessons(rows.marks))
+    # `apply` gives its function a row with no loop in sight.
+    outer = [loop.serial for loop in m.loops if loop.serial < items.born] + m.applying
+    m.heap.set(items, within_a_row=row.turns[0] in outer)
     m.heap.set(items, appended=(*items.appended[-MOST_ITEMS:], (which, m.guards)))
     if (twice or variants) and not rows.has(Lag):
         rows = rows.with_marks(

@@ -124,6 +124,7 @@ class Machine:
         self.times_called: dict[str, int] = {}
         self.facts: set[str] = set()
         self.pipelines_running: set[int] = set()
+        self.applying: list[int] = []  # the turns that stand for calls by `apply` and `map`
         self.drawing = 0  # inside the arguments of this many calls that draw
         self.date_columns: set[str] = set()
         self.splitters: list[Estimator] = []

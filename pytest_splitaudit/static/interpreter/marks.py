@@ -35,6 +35,12 @@ class Chosen(Mark):
         self.place, self.choice = choice.place, choice
 
 
+class Tabled(Chosen):
+    """A search's `cv_results_`, or its column of scores."""
+
+    __slots__ = ()
+
+
 class Ranked(Mark):
     """Sorted by score, so that taking the first or the last is a choice."""
 

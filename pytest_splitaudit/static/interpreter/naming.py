@@ -1,5 +1,7 @@
 """What a name says about the rows that it is given to, and the trail that names leave."""
 
+import re
+
 from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.names import is_mixture, role_of
 from pytest_splitaudit.rules.rows import Label, Rows
@@ -9,6 +11,11 @@ from pytest_splitaudit.static.interpreter.values import Data, Instance, Items, V
 from pytest_splitaudit.static.syntax.program import Spanned
 
 LONGEST_TRAIL = 10
+_NAMES_A_SCORE = re.compile(
+    r"acc|score|loss|err|auc|f1|mse|mae|r2|prec|recall|^\W*test\W*$", re.IGNORECASE
+)
+# Any rows are "evaluated", and scikit-learn calls the scores of folds `test_scores`.
+_SAYS_LITTLE = re.compile("eval|scores", re.IGNORECASE)
 
 
 def name_value(m: Machine, value: Value, name: object, node: Spanned, since: int) -> Value:
@@ -84,7 +91,8 @@ def name_score(m: Machine, value: Value, text: str, node: Spanned) -> None:
     role = role_of(text) if scores else None
     if (
         role
-        and "eval" not in text.lower()
+        and _NAMES_A_SCORE.search(text)
+        and not _SAYS_LITTLE.search(text)
         and len({id(score.prediction.rows.strands[0].source) for score in scores}) == 1
     ):
         for score in scores[-1:] if len(scores) < 3 else ():

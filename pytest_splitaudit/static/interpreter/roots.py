@@ -22,6 +22,7 @@ from pytest_splitaudit.static.interpreter.handover import (
 )
 from pytest_splitaudit.static.interpreter.imports import load
 from pytest_splitaudit.static.interpreter.machine import Frame, Machine, OutOfBudget, Project
+from pytest_splitaudit.static.interpreter.markers import marked_settings
 from pytest_splitaudit.static.interpreter.printed_shapes import PrintedShapes
 from pytest_splitaudit.static.interpreter.starting import start_function, start_method
 from pytest_splitaudit.static.interpreter.values import Class, Function, Module, Value
@@ -62,6 +63,7 @@ class _Runner:
         # What the root in progress builds on, and what that has been found to hold already.
         self.earlier: list[Event] = []
         self.known: set[object] = set()
+        self.ignored: set[str] = set()  # by a test's marker
         self.uses_saved_files = False
 
     def run(self) -> Outcome:
@@ -139,7 +141,10 @@ class _Runner:
         )
         called, was_called = f"called:{function.identity}", self._is_called(function)
         splitters, generators, known = len(m.splitters), dict(m.process.generators), set(self.known)
+        settings, ignored = m.settings, self.ignored
         m.heap.begin()
+        if m.in_test:
+            m.settings, self.ignored = marked_settings(m, function, self.module, settings)
         try:
             result = start()
             hand_over_result(m, result)
@@ -155,6 +160,7 @@ class _Runner:
             then(result)
         m.heap.undo()
         m.process.generators, self.known = generators, known
+        m.settings, self.ignored = settings, ignored
 
     def _judge(self, earlier: list[Event], unless: tuple[str, ...]) -> None:
         m = self.m
@@ -168,7 +174,11 @@ class _Runner:
         run = Run(earlier + m.events, m.settings)
         fresh = [each for each in run.findings() if (each.code, each.place.row) not in self.known]
         self.known.update((each.code, each.place.row) for each in fresh)
-        self.outcome.findings.extend(each._replace(unless=each.unless + unless) for each in fresh)
+        self.outcome.findings.extend(
+            each._replace(unless=each.unless + unless)
+            for each in fresh
+            if each.code not in self.ignored
+        )
         self.uses_saved_files |= bool(m.written_elsewhere) and _rests_on(run, m.written_elsewhere)
         for split in run.all(Split):
             self.outcome.splits.append(split.made_at or split.place)

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from pytest_splitaudit.rules.events import Fit, Predict, Score, Select, Task
 from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.provenance import own_cuts
 from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Resampling, Rows
-from pytest_splitaudit.static.interpreter.conversion import digest
+from pytest_splitaudit.static.interpreter.conversion import digest, narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
     Predicted,
@@ -65,17 +66,30 @@ def scores_of(
     monitoring: bool = False,
 ) -> list[Mark]:
     """Compares every prediction among the values with the truth."""
-    predictions = dict.fromkeys(
-        mark for value in values for mark in marks_in(value) if isinstance(mark, Predicted)
-    )
-    return [
-        Scored(
-            m.emit(Score(place=place, prediction=mark.event, monitoring=monitoring)),
-            mark.model,
-            comparable,
+    predictions = {
+        mark: value for value in values for mark in marks_in(value) if isinstance(mark, Predicted)
+    }
+    scores: list[Mark] = []
+    for mark, value in predictions.items():
+        event = Score(
+            place=place, prediction=_part_scored(m, mark.event, value), monitoring=monitoring
         )
-        for mark in predictions
-    ]
+        scores.append(Scored(m.emit(event), mark.model, comparable))
+    return scores
+
+
+def _part_scored(m: Machine, prediction: Predict, value: Value | None) -> Predict:
+    """A model may predict every row, and then be scored on some: `output[test_mask]`."""
+    whole = prediction.rows.strands[0]
+    if not isinstance(value, Data) or value.is_digest or not value.rows.strands[0].within(whole):
+        return prediction
+    added = [cut for cut in own_cuts(value.rows.strands[0], whole) if cut.kind != "key"]
+    if not added:
+        return prediction
+    rows = narrowed(prediction.rows, *added)._replace(label=value.rows.label, size=value.rows.size)
+    return m.emit(
+        Predict(place=prediction.place, rows=rows, fits=prediction.fits, loaded=prediction.loaded)
+    )
 
 
 def metric(m: Machine, values: Sequence[Value], place: Place, comparable: bool = True) -> Data:

@@ -161,6 +161,7 @@ class Items(Value):
     ranked = False  # it has been sorted
     copies = False  # a loop has put the same rows in it again and again
     run_lengths: tuple[int, ...] = ()
+    within_a_row = False  # its items are parts of one row, of a loop that began before it
     filled_in = 0  # the loop that made the last run
     appended: tuple[tuple[Hashable, Guards], ...] = ()  # which rows, on which branches
     data: Data | None = None  # the same list seen as rows, once something has needed that
@@ -275,6 +276,8 @@ class Function(Value):
 
 
 class Class(Record):
+    decorators: tuple[nodes.Expression, ...] = ()
+
     def __init__(
         self, name: str, fields: dict[str, Value], bases: list[Value], declared: list[str]
     ) -> None:
