@@ -82,7 +82,7 @@ class StaticCheck:
             return [self._node(file_path, parent)]
         return collectors
 
-    def _node(self, path: Path, parent: pytest.Collector) -> "CheckedFile":
+    def _node(self, path: Path, parent: pytest.Collector) -> CheckedFile:
         nodeid = printable(relative(str(path), str(parent.config.rootpath)))
         file = CheckedFile.from_parent(parent, path=path, nodeid=nodeid)
         file.failure = self._failures[str(path)]
