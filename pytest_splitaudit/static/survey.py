@@ -10,20 +10,19 @@ from pytest_splitaudit.source.lines import COMMENT, STRING
 
 # No finding can start in code that does not split, fit or name its training rows, unless it gives
 # rows that it names as held out to a model.
-STARTING_EFFECTS = {
-    "split",
-    "split-lengths",
-    "splitter",
-    "cross-validate",
-    "search",
-    "directory",
-    "loader",
-}
+STARTING_EFFECTS = {"split", "split-lengths", "splitter", "cross-validate", "search", "directory"}
 STARTING_WORDS = (".fit(", ".fit_", ".partial_fit(", "run_cell_magic")
-_NAMES_TRAINING_ROWS = re.compile(r"train(?<!strain)|tr(?:(?<=\b[xy]tr)|(?<=\b[xy]_tr))n?\b")
-_USES_A_MODEL = re.compile(r"\.(?:predict|score|evaluate|adapt|backward|eval)\w*\(")
+# One false match in a package's core has every file that imports it followed, so these are narrow.
+_NAMES_TRAINING_ROWS = re.compile(
+    r"train(?<!strain)(?<!extrain)|tr(?:(?<=\b[xy]tr)|(?<=\b[xy]_tr))n?\b"
+)
+_USES_A_MODEL = re.compile(
+    r"\.(?:(?:predict\w*|score\w*|evaluate(?:_generator)?|adapt|backward)\(|eval\(\))"
+)
+_HELD_OUT = r"(?:test(?:ing)?|val(?:id(?:ation)?)?(?!u))"
+_ROWS = r"(?:[xy]|df|ds|dl|data|(?:data)?(?:set|loader)|features|inputs|images|labels|texts?)"
 _NAMES_HELD_OUT_ROWS = re.compile(
-    r"(?:test|val)(?:(?<=[xy_]test)|(?<=[xy_]val)|\w{0,8}(?:x|y|df|data|set|loader)\b)"
+    rf"(?<![a-z])(?:{_ROWS}_?{_HELD_OUT}(?![a-z])|{_HELD_OUT}(?:\w{{0,7}}_)?{_ROWS}\b)"
 )
 _TEXT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
 _IMPORT = re.compile(
@@ -83,6 +82,8 @@ def survey(path: str, content: bytes, settings: Settings) -> Survey:
 def _has_ml(text: str, wrapped: tuple[str, ...]) -> bool:
     lowered = text.lower()
     if any(word in lowered for word in _starting_words() + wrapped):
+        return True
+    if "dataloader" in lowered and "torch" in lowered:
         return True
     uses_held_out = _USES_A_MODEL.search(lowered) and _NAMES_HELD_OUT_ROWS.search(lowered)
     return bool(uses_held_out or _NAMES_TRAINING_ROWS.search(lowered))

@@ -72,9 +72,21 @@ def _in_processes(
 
 
 def _start_worker(snapshot: Snapshot) -> None:
+    from threading import Thread
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the run
+    Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     _start(snapshot)
+
+
+def _end_with_parent() -> None:
+    """Or else a killed run, such as a cancelled CI job, leaves its workers waiting for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _start(snapshot: Snapshot) -> None:
