@@ -1,6 +1,7 @@
 """Lists that grow, which is how rows are gathered, repeated and split by hand."""
 
 from collections.abc import Hashable
+from typing import TypeGuard
 
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import contradict
@@ -25,17 +26,13 @@ def append(m: Machine, items: Items, item: Value, place: Place) -> None:
     loops = loops_since(m, items)
     guards = m.guards - loops[0].guards if loops else frozenset()
     runs = _runs_after(items, item, loops) if not guards else None
-    if isinstance(item, Data) and item.form == "element" and loops:
+    if _is_row(item) and loops:
         item = _collected(m, items, item, loops, place)
-    elif (
-        isinstance(item, Items) and loops and item.items and isinstance(row := item.items[0], Data)
-    ):
-        if row.form == "element":  # (features, label)
-            item = Items(
-                (_collected(m, items, row, loops, place), *item.items[1:]),
-                item.exact,
-                item.is_tuple,
-            )
+    elif isinstance(item, Items) and loops and any(map(_is_row, item.items)):
+        first, *rest = item.items  # (features, label), or the fields of one row
+        first = _collected(m, items, first, loops, place) if _is_row(first) else first
+        rest = [_filtered(m, each, loops, place) if _is_row(each) else each for each in rest]
+        item = Items((first, *rest), item.exact, item.is_tuple)
     elif isinstance(item, Data) and loops and _is_same_each_turn(item, loops[-1]):
         m.heap.set(items, copies=True)
     elif isinstance(item, Data) and item.form == "table" and m.guards:
@@ -53,6 +50,10 @@ def append(m: Machine, items: Items, item: Value, place: Place) -> None:
     _grow(m, items, (item,), items.exact and not loops, runs, None if loops else 1)
 
 
+def _is_row(value: Value) -> TypeGuard[Data]:
+    return isinstance(value, Data) and value.form == "element"
+
+
 def _runs_after(items: Items, item: Value, loops: list[Loop]) -> tuple[Hashable, ...] | None:
     """A loop that appends one label throughout makes a run of it."""
     if items.runs is None or not loops:
@@ -66,7 +67,7 @@ def _runs_after(items: Items, item: Value, loops: list[Loop]) -> tuple[Hashable,
 
 
 def _collected(m: Machine, items: Items, row: Data, loops: list[Loop], place: Place) -> Data:
-    """A row appended under a condition has passed a filter; one appended twice is repeated."""
+    """A row that is appended twice is repeated."""
     rows = row.rows
     which = loops[0].serial, rows.column, rows.strands[0].source, rows.strands[0].keys
     twice = any(
@@ -84,6 +85,12 @@ def _collected(m: Machine, items: Items, row: Data, loops: list[Loop], place: Pl
         rows = rows.with_marks(
             Resampling(place, "appending a row more than once", rows.strands, True)
         )
+    return _filtered(m, row.like(rows), loops, place)
+
+
+def _filtered(m: Machine, row: Data, loops: list[Loop], place: Place) -> Data:
+    """A row that is appended under a condition has passed a filter."""
+    rows = row.rows
     for subject, value, outcome in sorted(m.guards - loops[0].guards, key=str):
         cut = filter_cut(subject, value, outcome, place)
         before, rows = rows, narrowed(rows, cut)
