@@ -32,12 +32,16 @@ def lesson_from(
     step: str,
     topic: str = "scaler",
     about: frozenset[str] = frozenset(),
+    *,
+    by_transformer: bool = False,
 ) -> list[Mark]:
     """What is learned from these rows, if they are rows."""
     rows = data.rows
     if data.form in ("element", "summary", "names", "positions") or rows.has(Scored):
         return []
-    if rows.has(Predicted) and rows.marks.keys() == {None}:
+    # Statistics of predictions are scores, but a pretrained network's outputs serve as features.
+    are_features = by_transformer and not any(mark.event.fits for mark in rows.marked(Predicted))
+    if rows.has(Predicted) and rows.marks.keys() == {None} and not are_features:
         return []
     lesson = Lesson(place, step, m.here(rows).strands, topic, about)
     lesson.calls = m.call_sites

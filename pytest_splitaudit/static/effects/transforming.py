@@ -71,13 +71,8 @@ def learn(m: Machine, step: Value, data: Data, call: Call) -> None:
         fold_inside(m, step, [data], call)
     topic = _topic(step, call)
     name = step.entry.name if isinstance(step, Estimator) else f"`{call.receiver_name}`"
-    learned = (
-        lesson_from(
-            m, data.like(form="table") if data.form == "element" else data, call.place, name, topic
-        )
-        if topic
-        else []
-    )
+    table = data.like(form="table") if data.form == "element" else data
+    learned = lesson_from(m, table, call.place, name, topic, by_transformer=True) if topic else []
     lessons = [each for each in learned if isinstance(each, Lesson)]
     for lesson in lessons:
         lesson.from_one_item = data.form == "element"
