@@ -57,7 +57,7 @@ def aliased(code):
     for node in tree.body:
         for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
             old = alias.asname or alias.name
-            names[old] = alias.asname = f"library{len(names)}"
+            alias.asname = names.setdefault(old, f"library{len(names)}")  # may be imported twice
     return {"script.py": ast.unparse(rename(tree, names))}
 
 
