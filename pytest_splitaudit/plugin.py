@@ -32,6 +32,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="FILE",
         help="write the findings of --splitaudit, and the splits that it saw, to FILE",
     )
+    group.addoption(
+        "--splitaudit-write-baseline",
+        metavar="FILE",
+        help="accept the findings of --splitaudit in FILE, instead of failing for them",
+    )
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -47,8 +52,9 @@ def pytest_configure(config: pytest.Config) -> None:
         "the items of the static check carry it too",
     )
     if not config.getoption("splitaudit"):
-        if config.getoption("splitaudit_json"):
-            raise pytest.UsageError("--splitaudit-json needs --splitaudit")
+        for option in ("--splitaudit-json", "--splitaudit-write-baseline"):
+            if config.getoption(option):
+                raise pytest.UsageError(f"{option} needs --splitaudit")
         return
     if config.getoption("splitaudit_mode") != "runtime":
         from pytest_splitaudit.static_items import StaticCheck
@@ -67,7 +73,8 @@ def _start_watch(config: pytest.Config, options: Namespace) -> None:
     if is_wanted and not config.pluginmanager.has_plugin(WATCH):
         from pytest_splitaudit.watch.in_pytest.tests import WatchedTests
 
-        config.pluginmanager.register(WatchedTests(config), WATCH)
+        watch = WatchedTests(config, is_accepting=bool(options.splitaudit_write_baseline))
+        config.pluginmanager.register(watch, WATCH)
 
 
 @pytest.fixture

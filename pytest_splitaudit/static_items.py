@@ -11,14 +11,14 @@ from typing import Any
 import pytest
 
 from pytest_splitaudit.checking import check
-from pytest_splitaudit.errors import UsageError
-from pytest_splitaudit.project.discovery import discover
+from pytest_splitaudit.project.discovery import Project, discover
 from pytest_splitaudit.project.paths import relative
 from pytest_splitaudit.report.escaping import printable
 from pytest_splitaudit.report.terminal import framed
 from pytest_splitaudit.report.words import by_level, closing_line, remarks
 from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.triage.pipeline import Report
+from pytest_splitaudit.watch.in_pytest.marker import as_pytest_errors
 
 _NAME = "splitaudit"
 _WORKER_KEY = "splitaudit_static"
@@ -29,6 +29,8 @@ class StaticCheck:
 
     def __init__(self, config: pytest.Config) -> None:
         self._report: Report | None = None
+        self.projects: list[Project] = []
+        self._is_accepting = bool(config.getoption("splitaudit_write_baseline"))
         self._named = {
             os.path.abspath(argument.rpartition("::")[0])
             for argument in config.args
@@ -45,13 +47,13 @@ class StaticCheck:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         if hasattr(session.config, "workerinput"):
             return
-        try:
+        with as_pytest_errors():
             projects = discover([], default=str(session.config.rootpath)).projects
-            self._report = report = check(projects)
-        except UsageError as error:
-            raise pytest.UsageError(f"splitaudit: {printable(str(error))}") from error
+            if self._is_accepting:
+                projects = [p._replace(config=p.config._replace(baseline=None)) for p in projects]
+            self.projects, self._report = projects, (report := check(projects))
         failing: dict[str, list[Finding]] = defaultdict(list)
-        for finding in report.failing:
+        for finding in () if self._is_accepting else report.failing:
             failing[finding.place.path].append(finding)
         self._failures = {path: "" for project in projects for path in project.targets}
         for path, findings in failing.items():
@@ -90,7 +92,7 @@ class StaticCheck:
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         report = self._report
-        if report is None:
+        if report is None or self._is_accepting:
             return
         terminalreporter.section("splitaudit: static check")
         failing = set(report.failing)

@@ -6,10 +6,8 @@ import sys
 from collections.abc import Callable
 
 from pytest_splitaudit.checking import check
-from pytest_splitaudit.project.config import Config, load_config
+from pytest_splitaudit.project.config import Config
 from pytest_splitaudit.project.discovery import Project, discover
-from pytest_splitaudit.project.paths import relative
-from pytest_splitaudit.report.escaping import printable
 from pytest_splitaudit.report.words import counted, declined_lines, path_label
 from pytest_splitaudit.triage.pipeline import Report
 
@@ -67,17 +65,15 @@ def _configured(config: Config, options: argparse.Namespace) -> Config:
 
 
 def _write_baseline(name: str, checked: Callable[[], Report], projects: list[Project]) -> int:
-    from pytest_splitaudit.triage.accepting import accept_all
+    from pytest_splitaudit.triage.accepting import BaselineUpdate
 
-    path = os.path.abspath(name)
+    update = BaselineUpdate(os.path.abspath(name), projects[0].config.root)
     report = checked()
-    accepted = accept_all(path, report, projects)
-    seen = counted(report.files, "file")
-    print(f"Checked {seen}, and accepted {counted(accepted, 'finding')} in {path_label(path)}.")
-    root = projects[0].config.root
-    if load_config(root).baseline != path:
-        print(f"To use it in every run, add to {path_label(os.path.join(root, 'pyproject.toml'))}:")
-        print(f'\n[tool.splitaudit]\nbaseline = "{printable(relative(path, root))}"')
+    update.accept_static(report, projects)
+    update.write()
+    seen, accepted = counted(report.files, "file"), counted(len(report.acceptable), "finding")
+    closing = f"Checked {seen}, and accepted {accepted} in {path_label(update.path)}."
+    print(closing, *update.advice(), sep="\n")
     return 0
 
 

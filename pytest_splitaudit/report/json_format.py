@@ -24,13 +24,11 @@ def json_document(report: Report) -> dict[str, Any]:
             "splits": report.splits,
             "hidden": len(report.hidden),
             "ignored": report.ignored,
-            "baselined": report.baselined,
+            "baselined": len(report.baselined),
             "fixed": report.fixed or 0,
             "skipped": [shown_path(path) for path in report.skipped],
         },
-        "baseline_fixed": [
-            entry._replace(path=shown_path(entry.path))._asdict() for entry in report.gone
-        ],
+        "baseline_fixed": [entry.with_paths(shown_path).as_json() for entry in report.gone],
     }
 
 

@@ -3,13 +3,17 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from pytest_splitaudit.project.paths import is_within, relative
 from pytest_splitaudit.rules.findings import LEVELS, Finding, Place
 from pytest_splitaudit.triage.pipeline import Report
 
 from .escaping import clipped, printable
+
+if TYPE_CHECKING:
+    from pytest_splitaudit.triage.baseline import Entry
 
 MOST_LISTED = 10
 SHORTEST_EXCERPT = 12
@@ -60,15 +64,7 @@ def paragraphs(finding: Finding) -> list[str]:
 
 def remarks(report: Report, command: str = "") -> Iterator[str]:
     """What the findings alone do not say. `command` goes before any option that they name."""
-    if report.gone:
-        total = counted(sum(entry.repeats for entry in report.gone), "finding")
-        yield f"Fixed since the baseline: {total}. To update it: {command}--write-baseline"
-        for entry in report.gone[:MOST_LISTED]:
-            start = f"  {path_label(entry.path)}  {printable(entry.code)}  "
-            room = max(terminal_width() - len(start), SHORTEST_EXCERPT)
-            yield start + clipped(printable(entry.source), room)
-        if len(report.gone) > MOST_LISTED:
-            yield f"  and {len(report.gone) - MOST_LISTED:,} more: {command}--format json"
+    yield from gone_lines(report.gone, f"{command}--write-baseline", f"{command}--format json")
     if report.skipped:
         more = f" and {len(report.skipped) - 1:,} more" if len(report.skipped) > 1 else ""
         yield f"Skipped {path_label(report.skipped[0])}{more}: excluded, or not Python."
@@ -82,6 +78,18 @@ def remarks(report: Report, command: str = "") -> Iterator[str]:
         yield f"{by_level(report.hidden)} hidden. To see all: {command}--level {least}"
 
 
+def gone_lines(gone: Sequence["Entry"], to_update: str, to_list: str) -> Iterator[str]:
+    if gone:
+        total = counted(sum(entry.repeats for entry in gone), "finding")
+        yield f"Fixed since the baseline: {total}. To update it: {to_update}"
+    for entry in gone[:MOST_LISTED]:
+        start = f"  {path_label(entry.path)}  {printable(entry.code)}  "
+        room = max(terminal_width() - len(start), SHORTEST_EXCERPT)
+        yield start + clipped(printable(entry.source), room)
+    if len(gone) > MOST_LISTED:
+        yield f"  and {len(gone) - MOST_LISTED:,} more: {to_list}"
+
+
 def declined_lines(declined: Mapping[Finding, str]) -> Iterator[str]:
     if declined:
         yield "Left to fix by hand:"
@@ -91,7 +99,7 @@ def declined_lines(declined: Mapping[Finding, str]) -> Iterator[str]:
 
 def closing_line(report: Report) -> str:
     result = by_level(report.shown) or ("no new findings" if report.baselined else "no findings")
-    others = {"in the baseline": report.baselined, "ignored": report.ignored}
+    others = {"in the baseline": len(report.baselined), "ignored": report.ignored}
     aside = ", ".join(f"{count:,} {how}" for how, count in others.items() if count)
     seen = f"{counted(report.files, 'file')} and {counted(report.splits, 'split')}"
     return f"Checked {seen}: {result}{f' ({aside})' if aside else ''}."

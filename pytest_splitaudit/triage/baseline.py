@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from pytest_splitaudit.errors import UsageError
@@ -12,9 +12,11 @@ from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.source.sources import Sources
 from pytest_splitaudit.writing import write_atomically
 
-from .fingerprints import statement_at
+from .fingerprints import statement_at, within_definitions
 
 VERSION = 1
+
+Key = tuple[str, str, str]
 
 
 class Entry(NamedTuple):
@@ -23,10 +25,21 @@ class Entry(NamedTuple):
     fingerprint: str
     repeats: int
     source: str
+    watched_in: str = ""  # the file whose tests or import showed it; empty for the static check
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> Key:
         return self.path, self.code, self.fingerprint
+
+    def with_paths(self, convert: Callable[[str], str]) -> "Entry":
+        watched_in = self.watched_in and convert(self.watched_in)
+        return self._replace(path=convert(self.path), watched_in=watched_in)
+
+    def as_json(self) -> dict[str, Any]:
+        record = self._asdict()
+        if not self.watched_in:
+            del record["watched_in"]
+        return record
 
 
 def entry_of(finding: Finding, sources: Sources) -> Entry:
@@ -34,15 +47,22 @@ def entry_of(finding: Finding, sources: Sources) -> Entry:
     return Entry(finding.place.path, finding.code, statement.fingerprint, 1, statement.excerpt)
 
 
-def merged(entries: Iterable[Entry]) -> dict[tuple[str, str, str], Entry]:
-    """Adds up the repeats of each key."""
-    totals: dict[tuple[str, str, str], Entry] = {}
+def watched_entry_of(finding: Finding, sources: Sources, watched_in: str = "") -> Entry:
+    """Each test is judged alone, so counting repeats would not notice a copy in a new test."""
+    entry = entry_of(finding, sources)
+    fingerprint = within_definitions(entry.fingerprint, finding.place, sources)
+    return entry._replace(fingerprint=fingerprint, watched_in=watched_in)
+
+
+def merged(entries: Iterable[Entry]) -> list[Entry]:
+    """Adds up the repeats of equal entries."""
+    totals: dict[tuple[Key, str], Entry] = {}
     for entry in entries:
-        known = totals.get(entry.key)
-        totals[entry.key] = (
+        known = totals.get((entry.key, entry.watched_in))
+        totals[entry.key, entry.watched_in] = (
             known._replace(repeats=known.repeats + entry.repeats) if known else entry
         )
-    return totals
+    return list(totals.values())
 
 
 def base_folder(baseline: str, root: str) -> str:
@@ -64,7 +84,10 @@ def read_baseline(path: str, base: str) -> list[Entry]:
             )
         return [_entry(record, base) for record in document["entries"]]
     except FileNotFoundError as error:
-        hint = f"create it with `splitaudit check --write-baseline {name}`"
+        hint = (
+            f"create it with `splitaudit check --write-baseline {name}` "
+            f"or `pytest --splitaudit --splitaudit-write-baseline={name}`"
+        )
         raise UsageError(f"the baseline {name} does not exist; {hint}") from error
     except OSError as error:
         raise UsageError(f"the baseline {name} cannot be read: {error.strerror}") from error
@@ -74,18 +97,17 @@ def read_baseline(path: str, base: str) -> list[Entry]:
 
 
 def _entry(record: Any, base: str) -> Entry:
-    entry = Entry(*(record[field] for field in Entry._fields))
-    if tuple(map(type, entry)) != (str, str, str, int, str) or entry.repeats < 1:
+    fields = {**Entry._field_defaults, **record}
+    entry = Entry(*(fields[name] for name in Entry._fields))
+    if tuple(map(type, entry)) != (str, str, str, int, str, str) or entry.repeats < 1:
         raise ValueError(f"bad entry {record!r}")
-    return entry._replace(path=os.path.normpath(os.path.join(base, entry.path)))
+    return entry.with_paths(lambda path: os.path.normpath(os.path.join(base, path)))
 
 
 def write_baseline(path: str, base: str, entries: Iterable[Entry]) -> None:
     """One sorted line for each entry, with no line numbers, so that diffs stay small."""
-    stored = sorted(
-        entry._replace(path=relative(entry.path, base)) for entry in merged(entries).values()
-    )
-    lines = ",".join(f"\n    {json.dumps(entry._asdict(), ensure_ascii=False)}" for entry in stored)
+    stored = sorted(each.with_paths(lambda path: relative(path, base)) for each in merged(entries))
+    lines = ",".join(f"\n    {json.dumps(entry.as_json(), ensure_ascii=False)}" for entry in stored)
     text = f'{{\n  "version": {VERSION},\n  "entries": [{lines}\n  ]\n}}\n'
     try:
         write_atomically(path, text.encode(errors="backslashreplace"))

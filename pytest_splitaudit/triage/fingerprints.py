@@ -29,6 +29,7 @@ _STYLE = re.compile(r"""[(),'"\\\s]""")
 # Following one rule's advice adds these, which must not make another rule's finding new.
 _INCIDENTAL_KEYWORDS = ("random_state", "stratify")
 _DEPTH_CHANGE = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
+_LINE_START = re.compile(r"(?P<indent>[ \t]*)(?:(?:class|(?:async\s+)?def)\s+(?P<name>\w+)|[^\s#])")
 LONGEST_EXCERPT = 80
 
 
@@ -46,8 +47,25 @@ def statement_at(place: Place, sources: Sources) -> Statement:
         code = [token for token in everything if token.lastgroup]
         tokens = _simple_statement(code, text.offset(logical, place.line, place.column))
     essence = " ".join(filter(None, map(_essence, _without_incidentals(tokens))))
-    digest = sha256(essence.encode(errors="backslashreplace")).hexdigest()
-    return Statement(digest[:16], _excerpt(tokens))
+    return Statement(_digest(essence), _excerpt(tokens))
+
+
+def within_definitions(fingerprint: str, place: Place, sources: Sources) -> str:
+    """Tells apart the copies of a statement in several functions, as tests often have them."""
+    text = sources.text_at(place)
+    names: list[str] = []
+    if text:
+        depth = len(text.text)
+        for logical in reversed([each for each in text.logical if each.first_line <= place.line]):
+            start = _LINE_START.match(text.text, logical.start, logical.end)
+            if start and len(start["indent"]) < depth:
+                depth = len(start["indent"])
+                names += filter(None, [start["name"]])
+    return _digest(" ".join([fingerprint, *names]))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
 
 
 def _simple_statement(tokens: list[re.Match[str]], offset: int) -> list[re.Match[str]]:

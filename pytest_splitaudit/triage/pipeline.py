@@ -23,12 +23,18 @@ class Report:
         self.hidden: list[Finding] = []  # below the least level shown
         self.failing: list[Finding] = []  # at or above `fail-on`, shown or not
         self.ignored = 0  # by comments
-        self.baselined = 0
+        self.baselined: list[Finding] = []
         self.gone: list[Entry] = []  # accepted by the baseline, and no longer found
         self.skipped: list[str] = []  # named, and not checked
         self.fixed: int | None = None  # None unless fixes were asked for
         self.declined: dict[Finding, str] = {}  # why each was not fixed
         self.sources = Sources()
+
+    @property
+    def acceptable(self) -> list[Finding]:
+        """What a baseline takes: notes only if they are shown or fail the run."""
+        warnings = (finding for finding in self.hidden if reaches(finding.level, "warning"))
+        return list(dict.fromkeys((*self.shown, *self.failing, *warnings)))
 
     def add(
         self,
@@ -37,12 +43,14 @@ class Report:
         *,
         annotated: Collection[str] | None = None,
         covers: Callable[[str], bool] | None = None,
+        watched: bool = False,
     ) -> None:
         """A finding needs only its path and line to be matched with comments and the baseline.
 
-        The keywords are for a caller that brings all the findings of some files. `annotated`
+        Two keywords are for a caller that brings all the findings of some files. `annotated`
         lists those that may hold ignore comments, and turns on SA002. `covers` says which files
-        they are, so that baseline entries can be called fixed.
+        they are, so that baseline entries can be called fixed. The watcher's own entries accept
+        only findings that were `watched`.
         """
         findings = list(findings)
         unchecked = {finding.place.path for finding in findings if finding.code == "SA001"}
@@ -67,7 +75,9 @@ class Report:
         findings.sort(key=_position)
 
         if config.baseline:
-            findings, left_over = self._beyond_baseline(findings, config.baseline, config.root)
+            findings, left_over = self._beyond_baseline(
+                findings, config.baseline, config.root, watched
+            )
             self.gone += [
                 entry
                 for entry in left_over
@@ -82,25 +92,30 @@ class Report:
         self.shown.sort(key=_position)
 
     def _beyond_baseline(
-        self, findings: list[Finding], baseline: str, root: str
+        self, findings: list[Finding], baseline: str, root: str, watched: bool
     ) -> tuple[list[Finding], list["Entry"]]:
-        """The new findings, and the entries that no finding used up."""
-        from .baseline import base_folder, entry_of, merged, read_baseline
+        """The new findings, and the static entries that no finding used up."""
+        from .baseline import Key, base_folder, entry_of, merged, read_baseline, watched_entry_of
 
         entries = merged(read_baseline(baseline, base_folder(baseline, root)))
-        allowance = Counter({key: entry.repeats for key, entry in entries.items()})
-        accepted = {(entry.path, entry.code) for entry in entries.values()}
+        allowance: Counter[Key] = Counter()
+        for entry in entries:  # several test files can have seen the same statement
+            allowance[entry.key] = max(allowance[entry.key], entry.repeats)
+        accepted = {(entry.path, entry.code) for entry in entries}
+        forms = (watched_entry_of, entry_of) if watched else (entry_of,)
         new = []
         for finding in findings:
             key = None
             if (finding.place.path, finding.code) in accepted:
-                key = entry_of(finding, self.sources).key
-            if key and allowance[key]:
+                keys = (form(finding, self.sources).key for form in forms)
+                key = next(filter(allowance.get, keys), None)
+            if key:
                 allowance[key] -= 1
-                self.baselined += 1
+                self.baselined.append(finding)
             else:
                 new.append(finding)
-        return new, [entries[key]._replace(repeats=left) for key, left in (+allowance).items()]
+        unused = (each for each in entries if allowance[each.key] and not each.watched_in)
+        return new, [entry._replace(repeats=allowance[entry.key]) for entry in unused]
 
 
 def _position(finding: Finding) -> tuple[object, ...]:

@@ -29,7 +29,7 @@ def judge(watcher: Watcher, ledgers: Sequence[Ledger], config: Config, *, in_tes
             watcher.note_fault("judging", error)
     verdict.report.splits = len(verdict.splits)
     if included := [each for each in verdict.found if not config.excludes(each.place.path)]:
-        verdict.report.add(included, config)
+        verdict.report.add(included, config, watched=True)
     return verdict
 
 

@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,6 +18,16 @@ from pytest_splitaudit.triage.baseline import entry_of, write_baseline
 from pytest_splitaudit.triage.pipeline import Report
 
 STORED = Path(__file__).with_name("baseline_version_1.json")
+SMALL_WHEN_RUN = """\
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.naive_bayes import GaussianNB
+
+def test_accuracy():
+    X, y = load_digits(return_X_y=True)
+    X_tr, X_te, y_tr, y_te = train_test_split(X[y < 2], y[y < 2], random_state=0)
+    assert GaussianNB().fit(X_tr, y_tr).score(X_te, y_te) > 0.5
+"""
 
 
 @pytest.fixture
@@ -29,8 +41,15 @@ def legacy(project):
 
 
 def test_format_1_is_written_and_read_as_it_was_released(legacy):
+    def pytest_status(*options):
+        command = [sys.executable, "-m", "pytest", "--splitaudit", *options]
+        return subprocess.run(command, capture_output=True).returncode
+
+    legacy.write("tests/test_model.py", SMALL_WHEN_RUN)
+    assert pytest_status("--splitaudit-write-baseline=baseline.json") == 0
     assert Path("baseline.json").read_bytes() == STORED.read_bytes()
     assert legacy.found("--baseline", str(STORED)) == []
+    assert pytest_status() == 0
 
 
 def test_only_new_findings_block(legacy):
@@ -80,6 +99,7 @@ def test_it_names_the_entries_that_are_fixed(legacy):
 
 @pytest.mark.parametrize("options", [["src/folds.py"], ["--select", "SA301"]])
 def test_a_partial_run_leaves_the_other_entries_alone(legacy, options):
+    legacy.write("baseline.json", STORED.read_bytes())
     assert legacy.json(*options)["baseline_fixed"] == []
     legacy.run("check", "--write-baseline", "baseline.json", *options)
     assert Path("baseline.json").read_bytes() == STORED.read_bytes()
@@ -91,6 +111,7 @@ def test_a_file_that_stopped_parsing_is_not_called_fixed(legacy):
 
 
 def test_a_fix_takes_one_line_out(legacy):
+    legacy.write("baseline.json", STORED.read_bytes())
     legacy.write("src/scale.py", CLEAN)
     legacy.run("check", "--write-baseline", "baseline.json")
     lines = STORED.read_bytes().splitlines()

@@ -61,13 +61,17 @@ def watch(folder):
     return run
 
 
+@pytest.fixture(scope="session")
+def libraries():
+    """Imported before pytester notes which modules to unload, since these cannot load twice."""
+    exec(PRELUDE, {})
+
+
 @pytest.fixture
-def suite(pytester, monkeypatch):
+def suite(libraries, pytester, monkeypatch):
     """A project for a real pytest to run. Its Python files start with the prelude."""
     (pytester.path / ".git").mkdir()
     monkeypatch.setenv("COLUMNS", "200")
-    # Imported before pytester notes which modules to unload, since these cannot load twice.
-    exec(PRELUDE, {})
 
     class Suite:
         path = pytester.path

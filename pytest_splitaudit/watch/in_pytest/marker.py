@@ -1,5 +1,8 @@
 """The configuration of one test: its project's, under its `splitaudit` markers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import pytest
 
 from pytest_splitaudit.errors import UsageError
@@ -10,13 +13,19 @@ from pytest_splitaudit.watch.options import with_options
 _BY_FOLDER = pytest.StashKey[dict[str, Config]]()
 
 
+@contextmanager
+def as_pytest_errors() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise pytest.UsageError(f"splitaudit: {printable(str(error))}") from error
+
+
 def project_config(config: pytest.Config, folder: str) -> Config:
     known = config.stash.setdefault(_BY_FOLDER, {})
     if folder not in known:
-        try:
+        with as_pytest_errors():
             known[folder] = config_for(folder)
-        except UsageError as error:
-            raise pytest.UsageError(f"splitaudit: {printable(str(error))}") from error
     return known[folder]
 
 

@@ -58,6 +58,10 @@ class Tally:
         self._measured.update(verdict["measured"])
 
     @property
+    def found(self) -> frozenset[Key]:
+        return frozenset(self._found)
+
+    @property
     def silenced(self) -> int:
         """By a comment, a marker, the configuration or the baseline."""
         return len(self._found - self.faults.keys())

@@ -16,6 +16,7 @@ from pytest_splitaudit.report.terminal import framed
 from pytest_splitaudit.report.words import by_level, place_label
 from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.watch.in_pytest.marker import config_of, project_config
+from pytest_splitaudit.watch.in_pytest.progress import Progress
 from pytest_splitaudit.watch.in_pytest.scopes import Scopes
 from pytest_splitaudit.watch.verdict import Verdict, judge
 from pytest_splitaudit.watch.watcher import Ledger, Watcher
@@ -25,8 +26,11 @@ CHANNEL = "splitaudit_watch"
 
 
 class WatchedTests:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config, self._scopes = config, Scopes()
+    def __init__(self, config: pytest.Config, *, is_accepting: bool) -> None:
+        """While a baseline is being written, the old one is not read and findings fail nothing."""
+        self._config, self._scopes, self._is_accepting = config, Scopes(), is_accepting
+        self._progress = Progress()
+        config.pluginmanager.register(self._progress, "splitaudit-progress")
         settings = project_config(config, str(config.rootpath)).settings
         self._watcher = Watcher(settings, self._scopes.in_sight)
         self._watcher.columns = None
@@ -113,7 +117,7 @@ class WatchedTests:
             return ""
         config = config_of(item)
         verdict = self._verdict(self._ledgers, config)
-        self._message = json.dumps(_plain(verdict, config))
+        self._message = json.dumps(_plain(verdict, config, str(item.path)))
         report, earlier = verdict.report, self._reported
         self._reported = [*report.shown, *report.failing]
         item.user_properties += [
@@ -125,33 +129,38 @@ class WatchedTests:
             if each not in earlier
         ]
         failing = [each for each in report.failing if each not in earlier]
-        if not failing:
+        if not failing or self._is_accepting:
             return ""
         codes = ", ".join(dict.fromkeys(finding.code for finding in failing))
         return f"{by_level(failing)}: {codes}\n\n{framed(failing, report.sources)}"
 
     def _verdict(self, ledgers: Sequence[Ledger], config: Config) -> Verdict:
+        if self._is_accepting:
+            config = config._replace(baseline=None)
         try:
             return judge(self._watcher, ledgers, config, in_test=True)
         except UsageError as error:  # a baseline that is missing or broken
             pytest.exit(f"splitaudit: {printable(str(error))}", pytest.ExitCode.USAGE_ERROR)
 
     def last_words(self) -> str:
-        """What belongs to no one test: the verdicts on imports, and the watcher's own faults."""
+        """What belongs to no one test: verdicts on imports, our own faults, tests not passed."""
         imports = []
         for path, ledgers in self._scopes.of_imports(self._selected):
             config = project_config(self._config, os.path.dirname(path))
-            imports.append(_plain(self._verdict(ledgers, config), config))
-        return json.dumps({"imports": imports, "faults": list(self._watcher.faults)})
+            imports.append(_plain(self._verdict(ledgers, config), config, path))
+        faults = list(self._watcher.faults)
+        return json.dumps({"imports": imports, "faults": faults, "pending": self._progress.pending})
 
     def pytest_sessionfinish(self) -> None:
         if hasattr(self._config, "workeroutput"):
             self._config.workeroutput[CHANNEL] = self.last_words()
 
 
-def _plain(verdict: Verdict, config: Config) -> dict[str, Any]:
+def _plain(verdict: Verdict, config: Config, file: str) -> dict[str, Any]:
     report, settings = verdict.report, config.settings
     return {
+        "file": file,
+        "acceptable": [*report.acceptable, *report.baselined],
         "shown": report.shown,
         "hidden": report.hidden,
         "failing": report.failing,
