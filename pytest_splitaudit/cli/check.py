@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pytest_splitaudit.checking import check
 from pytest_splitaudit.project.config import Config
 from pytest_splitaudit.project.discovery import Project, discover
+from pytest_splitaudit.report.formats import FORMATS
 from pytest_splitaudit.report.words import counted, declined_lines, path_label
 from pytest_splitaudit.triage.pipeline import Report
 
@@ -47,12 +48,17 @@ def run(options: argparse.Namespace) -> int:
     if options.write_baseline is not None:
         return _write_baseline(options.write_baseline, checked, projects)
     if options.diff:
-        return _show_diff(checked(), files)
+        return _show_diff(checked(), projects)
     if options.fix:
         from pytest_splitaudit.fixes.applying import fix_all
 
-        return conclude(fix_all(checked, files), options)
-    return conclude(checked(), options)
+        return conclude(fix_all(checked, files)[0], options)
+    report = checked()
+    if FORMATS[options.format] == "terminal" and any(each.repair for each in report.shown):
+        from pytest_splitaudit.fixes.counting import count_mendable
+
+        report.mendable = count_mendable(report.shown, projects, use_cache=not options.no_cache)
+    return conclude(report, options)
 
 
 def _configured(config: Config, options: argparse.Namespace) -> Config:
@@ -77,14 +83,15 @@ def _write_baseline(name: str, checked: Callable[[], Report], projects: list[Pro
     return 0
 
 
-def _show_diff(report: Report, files: list[str]) -> int:
+def _show_diff(report: Report, projects: list[Project]) -> int:
     from pytest_splitaudit.fixes.diffs import diff_of
-    from pytest_splitaudit.fixes.planning import plan_fixes
+    from pytest_splitaudit.fixes.mirror import rehearse
 
-    changes, declined = plan_fixes(report.shown, files)
+    has_repairs = any(finding.repair for finding in report.shown)
+    remaining, changes = rehearse(projects) if has_repairs else (report, [])
     sys.stdout.buffer.writelines(map(diff_of, changes))
     sys.stdout.buffer.flush()
-    mended = sum(len(change.findings) for change in changes)
-    closing = f"--fix would mend {mended:,} of {counted(len(report.shown), 'finding')}."
-    print(*declined_lines(declined), closing, sep="\n", file=sys.stderr)
+    mended = counted(remaining.fixed or 0, "finding")
+    closing = f"--fix would mend {mended}, and leave {len(remaining.shown):,}."
+    print(*declined_lines(remaining.declined), closing, sep="\n", file=sys.stderr)
     return int(bool(report.failing))

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from pytest_splitaudit.rules.findings import Finding, Repair
@@ -23,6 +24,9 @@ _WITHIN_A_CALL = {
     "transform-only": calls.transform_only,
     "reorder": calls.reorder,
 }
+_CLASH = "another fix changes the same code"
+_OUT_OF_ORDER = "the split's outputs have to be put in order first"
+WAITING = (_CLASH, _OUT_OF_ORDER)  # reasons that the next pass may no longer have
 
 
 class Change(NamedTuple):
@@ -54,15 +58,19 @@ def plan_fixes(findings: Iterable[Finding], project_files: Sequence[str] = ()) -
 
 class _Importers:
     def __init__(self, files: Sequence[str]) -> None:
-        self._files, self._sources = files, Sources()
+        self._files = files
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        cells = {path: Sources().cells(path).values() for path in self._files}
+        return {path: "\n".join(cell.text for cell in each) for path, each in cells.items()}
 
     def may_use(self, path: str, name: str) -> bool:
         """Whether another file imports or runs this one, and has the name in it."""
         folder, file = os.path.split(path)
         module = os.path.basename(folder) if file == "__init__.py" else os.path.splitext(file)[0]
         loads = re.compile(rf"^\s*(?:from|import|%run)\b.*\b{re.escape(module)}\b", re.MULTILINE)
-        for other in self._files:
-            text = "\n".join(cell.text for cell in self._sources.cells(other).values())
+        for other, text in self._texts.items():
             if other == path or module not in text:
                 continue
             if loads.search(text) and re.search(rf"\b{name}\b", text):
@@ -88,7 +96,7 @@ def _plan_file(
             _require_no_rival(repair, repairs)
             new = _edits(repair, code, importers, names)
             if any(_clash(edit, other) for edit in new for other in edits):
-                raise Declined("another fix changes the same code")
+                raise Declined(_CLASH)
         except (Declined, RecursionError) as error:
             plan.declined.update(dict.fromkeys(findings, str(error)))
         else:
@@ -103,7 +111,7 @@ def _require_no_rival(repair: Repair, repairs: Iterable[Repair]) -> None:
         if other != repair and other[:2] == repair[:2]:
             raise Declined("it runs more than once, and each run needs another fix")
         if other.action == "reorder" and other.place == repair.other:
-            raise Declined("the split's outputs have to be put in order first")
+            raise Declined(_OUT_OF_ORDER)
 
 
 def _edits(repair: Repair, code: Code, importers: _Importers, names: Iterator[str]) -> list[Edit]:

@@ -45,9 +45,10 @@ def _frames(findings: Iterable[Finding], sources: Sources) -> Iterator[Line]:
 def _footer(report: Report) -> Iterator[Line]:
     for remark in remarks(report):
         yield [(remark, "")]
-    repairable = sum(finding.repair is not None for finding in report.shown)
-    if repairable and report.fixed is None:
-        yield [(f"--fix may mend {counted(repairable, 'finding')}; --diff shows how.", "")]
+    mendable, may_be_more = report.mendable
+    if mendable:
+        amount = "at least " * may_be_more + counted(mendable, "finding")
+        yield [(f"--fix can mend {amount}; --diff shows how.", "")]
     yield [(closing_line(report), "bold")]
 
 

@@ -26,6 +26,7 @@ class Report:
         self.baselined: list[Finding] = []
         self.gone: list[Entry] = []  # accepted by the baseline, and no longer found
         self.skipped: list[str] = []  # named, and not checked
+        self.mendable = (0, False)  # how many of those shown, and whether there may be more
         self.fixed: int | None = None  # None unless fixes were asked for
         self.declined: dict[Finding, str] = {}  # why each was not fixed
         self.sources = Sources()

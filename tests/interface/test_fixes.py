@@ -8,6 +8,7 @@ import pytest
 from interface.samples import (
     CANCER,
     CLEAN,
+    IMPORTS,
     LEAKY,
     NOTEBOOK_STYLES,
     SPLIT,
@@ -24,6 +25,10 @@ score = GaussianNB().fit(X_tr, y_tr).score(X_te, y_te)
 REFIT = (
     "step = StandardScaler()\nX_tr = step.fit_transform(X_tr)\nX_te = step.fit_transform(X_te)\n"
 )
+SEVERAL_FAULTS = """\
+X = StandardScaler().fit_transform(X)
+X_tr, y_tr, X_te, y_te = train_test_split(X, y, test_size=0.1, random_state=0)
+"""
 IS_SCALED_ON_TRAINING_ROWS = "abs(X_tr.mean(0)).max() < 1e-9 < abs(X_te.mean(0)).max() < 1"
 
 # For each rule, a faulty script and what holds only once it is fixed.
@@ -61,8 +66,7 @@ def test_the_fixed_code_runs_and_is_right(project, code, kind):
 
 
 def test_several_fixes_in_one_statement(project):
-    split = "X_tr, y_tr, X_te, y_te = train_test_split(X, y, test_size=0.1, random_state=0)\n"
-    file = project.write("a.py", CANCER + "X = StandardScaler().fit_transform(X)\n" + split + SCORE)
+    file = project.write("a.py", CANCER + SEVERAL_FAULTS + SCORE)
     assert project.run("check", "--fix", "--level", "note").status == 0
     assert holds(file, f"{IS_SCALED_ON_TRAINING_ROWS} and len(X_te) >= 100 and score > 0.8")
 
@@ -77,7 +81,7 @@ def test_a_scaler_that_is_fitted_and_applied_in_two_statements(project):
 
 def test_nothing_is_written_without_fix(project):
     file = project.write("a.py", UNSHUFFLED)
-    assert "--fix may mend 1 finding" in project.run("check").out
+    assert "--fix can mend 1 finding" in project.run("check").out
     assert project.run("check", "--diff").status == 1
     assert file.read_text() == UNSHUFFLED
 
@@ -91,6 +95,49 @@ def test_the_diff_of_a_script_is_a_patch_that_equals_the_fix(project):
     subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, check=True)
     project.run("check", "--fix", "b.py")
     assert patched.read_bytes() == fixed.read_bytes() != content
+
+
+def test_the_diff_holds_every_round_and_touches_nothing(project):
+    project.write("src/data/rows.csv", "x,y\n" + "".join(f"{n},{n % 2}\n" for n in range(600)))
+    project.write("src/loading.py", "import pandas as pd\ntable = pd.read_csv('data/rows.csv')\n")
+    loaded = IMPORTS + "from loading import table\nX, y = table[['x']], table['y']\n"
+    accepted = project.write("src/accepted.py", UNSHUFFLED)
+    project.configure('baseline = "b.json"')
+    project.run("check", "--write-baseline", "b.json")
+    source = loaded + SEVERAL_FAULTS + "KFold(5)  # splitaudit: ignore[SA301]\n"
+    file = project.write("src/a.py", source)
+
+    assert "--fix can mend at least 2 findings" in project.run("check").out
+    diff = project.run("check", "--diff")
+    assert diff.err == "--fix would mend 3 findings, and leave 0.\n"
+    assert file.read_text() == source
+    assert project.json("--fix")["summary"]["fixed"] == 3
+    assert "scaler.transform(X_te)" in file.read_text()
+    subprocess.run(["git", "apply", "--reverse"], input=diff.out, text=True, check=True)
+    assert (file.read_text(), accepted.read_text()) == (source, UNSHUFFLED)
+
+
+def test_the_diff_honours_the_baseline_of_an_outer_project(project):
+    project.configure('baseline = "../b.json"', "inner")
+    project.write("inner/old.py", UNSHUFFLED)
+    project.run("check", "--write-baseline", "b.json")
+    project.write("inner/new.py", UNSHUFFLED)
+    lines = project.run("check", "--diff", "inner").out.splitlines()
+    assert [line for line in lines if line.startswith("+++")] == ["+++ b/inner/new.py"]
+
+
+def test_the_count_leaves_out_what_the_fixer_declines(project):
+    project.write("declined.py", LEAKY + "print(X.shape)\n")
+    assert "--fix" not in project.run("check").out
+    project.write("scaled.py", LEAKY)
+    assert "--fix can mend 1 finding;" in project.run("check").out
+    warm = project.spawn("check", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "--fix can mend 1 finding;" in warm.out
+    assert "pytest_splitaudit.checking" in warm.err
+    assert "libcst" not in warm.err
+    project.write("user.py", "from scaled import X\n")
+    assert "--fix" not in project.run("check").out
+    assert "declined.py:5:5  SA201  `X` is used elsewhere" in project.run("check", "--diff").err
 
 
 def test_the_diff_of_a_notebook_shows_the_cell_as_text(project):
