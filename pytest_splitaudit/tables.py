@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import csv
+import re
 import warnings
 from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from pytest_splitaudit.errors import UsageError
+from pytest_splitaudit.numerals import is_text, may_be_thousands, readings
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
@@ -17,11 +22,9 @@ if TYPE_CHECKING:
 ENCODING = "utf-8-sig"
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 SAMPLED_LINES = 200
+UNNAMED = r"Unnamed: \d+"
 SPREADSHEET_ERRORS = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
-GROUPED_DIGITS = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
-DIGIT_GAP = "[. \u00a0\u202f]"
-COMMA_THOUSANDS = rf"(?:{GROUPED_DIGITS % ','}|[-+]?\d+)(?:\.\d+)?"
-COMMA_DECIMALS = rf"(?:{GROUPED_DIGITS % DIGIT_GAP}|[-+]?\d+)(?:,\d+)?(?:[eE][-+]?\d+)?"
+YEAR_FIRST = r"\d{4}/\d\d/\d\d"
 
 
 class _Unclear(Exception):
@@ -61,33 +64,38 @@ def _read_text(file: Path) -> DataFrame:
     with file.open(encoding=ENCODING, newline="") as stream:
         lines = list(islice(stream, SAMPLED_LINES))
     filler = "".join(SEPARATORS) + ' "\r\n'
-    start = next((number for number, line in enumerate(lines) if line.strip(filler)), None)
-    if start is None:
+    start = next((number for number, line in enumerate(lines) if line.strip(filler)), 0)
+    if lines and re.fullmatch(r'"?sep=.[,;"]*\s*', lines[start]):  # a hint for Excel
+        start += 1
+    if not any(line.strip(filler) for line in lines[start:]):
         raise _Unclear("it is empty")
     separator = _separator(lines[start:], first_line=start + 1)
-
+    read: Callable[..., DataFrame] = partial(
+        pd.read_csv,
+        file,
+        sep=separator,
+        encoding=ENCODING,
+        skiprows=start,
+        index_col=False,
+        skipinitialspace=True,
+        na_values=SPREADSHEET_ERRORS,
+        low_memory=False,
+    )
     with warnings.catch_warnings():
         # Without this, pandas drops the extra cells of rows that are longer than the header.
         warnings.simplefilter("error", pd.errors.ParserWarning)
         try:
-            frame = pd.read_csv(
-                file,
-                sep=separator,
-                encoding=ENCODING,
-                skiprows=start,
-                index_col=False,
-                skipinitialspace=True,
-                na_values=SPREADSHEET_ERRORS,
-                low_memory=False,
-            )
+            frame = read().rename(columns=str.strip)
         except pd.errors.ParserWarning as warning:
             raise _Unclear("its rows have more cells than its header has names") from warning
 
-    frame = frame.rename(columns=str.strip)
-    unnamed = frame.columns.str.fullmatch(r"Unnamed: \d+")
+    unnamed = frame.columns.str.fullmatch(UNNAMED)
     frame = frame.loc[:, ~(unnamed & frame.isna().all().to_numpy())]
-    rows = frame.dropna(how="all").reset_index(drop=True)
-    return pd.DataFrame({name: _typed(rows[name], len(rows) < len(frame)) for name in rows})
+    rows = frame.dropna(how="all")
+    typed = pd.DataFrame({name: _typed(rows[name], len(rows) < len(frame)) for name in rows})
+    text = cache(lambda: read(dtype=str).rename(columns=str.strip).loc[rows.index])
+    numbers = _with_numbers(typed, lambda name: text()[name].str.strip(), separator)
+    return numbers.reset_index(drop=True)
 
 
 def _separator(lines: list[str], first_line: int) -> str:
@@ -131,28 +139,59 @@ def _check_header(records: list[list[str]], line: int) -> None:
 
 
 def _typed(column: Series, had_blank_rows: bool) -> Series:
-    """Undoes what blank rows, padding and commas in numbers do to a column's type."""
-    import pandas as pd
-
+    """Undoes what blank rows and padding do to a column."""
     column = column.infer_objects()
     if had_blank_rows and column.dtype.kind == "f" and (column % 1 == 0).all():
         return column.astype("int64")
-    if pd.api.types.infer_dtype(column) != "string":
+    if not is_text(column):
         return column
     column = column.str.strip()
-    cells = column.dropna()
-    if not cells.str.contains(",").any():
-        return column
-    thousands, decimals = (
-        cells.str.fullmatch(form).all() for form in (COMMA_THOUSANDS, COMMA_DECIMALS)
-    )
-    if thousands and decimals:
-        raise _Unclear(
-            f"in column {column.name!r} a comma could mark thousands or decimals; "
-            "write the numbers with a decimal point and no grouping"
-        )
-    if thousands:
-        return pd.to_numeric(column.str.replace(",", ""))
-    if decimals:
-        return pd.to_numeric(column.str.replace(DIGIT_GAP, "", regex=True).str.replace(",", "."))
+    if column.str.contains(r"[^\x00-\x7f]").any():
+        column = column.str.normalize("NFKC")
+    if column.dropna().str.match(YEAR_FIRST).all():
+        return column.str.replace("/", "-")
     return column
+
+
+def _with_numbers(
+    frame: DataFrame, as_written: Callable[[Hashable], Series], separator: str
+) -> DataFrame:
+    """Reads numbers as spreadsheets show them. One column's decimal mark settles another's."""
+    found = {name: readings(frame[name]) for name in frame if is_text(frame[name])}
+    if separator == ";" or any(each.keys() == {","} for each in found.values()):
+        # Here 1.234 may be over a thousand, though pandas has read it as a fraction.
+        fractions = frame.select_dtypes("float")
+        suspects = [name for name in fractions if may_be_thousands(fractions[name])]
+        found |= {name: readings(as_written(name)) for name in suspects}
+    marks = {mark for each in found.values() if len(each) == 1 for mark in each}
+    if any(
+        (frame[name] % 1 > 0).any() for name in frame.select_dtypes("float") if name not in found
+    ):
+        marks.add(".")
+    for name, options in found.items():
+        if len(options) == 2 and not options["."].equals(options[","]):
+            if len(marks) != 1:
+                mark = "comma" if is_text(frame[name]) else "point"
+                raise _Unclear(
+                    f"in column {name!r} a {mark} could mark thousands or decimals; separate the "
+                    "columns with commas, and write numbers with a decimal point and no grouping"
+                )
+            frame[name] = options[min(marks)]
+        elif options:
+            frame[name] = next(iter(options.values()))
+    return frame
+
+
+def with_names(frame: DataFrame, wanted: Iterable[str]) -> DataFrame:
+    """Gives a wanted name to the one column that differs from it only in case."""
+    names = list(wanted)
+    renamed = {}
+    for name in names:
+        alike = [each for each in frame if _folded(each) == _folded(name)]
+        if len(alike) == 1 and alike[0] not in names:
+            renamed[alike[0]] = name
+    return frame.rename(columns=renamed)
+
+
+def _folded(name: object) -> str:
+    return normalize("NFKC", str(name)).casefold()

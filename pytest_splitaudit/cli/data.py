@@ -32,13 +32,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     config = overridden(config_for(os.getcwd()), options)
-    train, test = Table.read(options.train), Table.read(options.test)
+    settings = config.settings
+    named = [
+        *filter(None, [options.target]),
+        *(options.group or settings.group_columns),
+        *(options.time or settings.time_columns),
+    ]
+    train = Table.read(options.train, named)
+    test = Table.read(options.test, train.names)
     if options.target is not None:
         train.require(options.target)
     is_labelled = options.target in test.frame and test.frame[options.target].notna().any()
     if not is_labelled:
         test = test._replace(frame=test.frame.drop(columns=[options.target], errors="ignore"))
-    settings = config.settings
     groups = _columns(options.group, settings.group_columns, train, test)
     times = _columns(options.time, settings.time_columns, train, test)
     if options.target in (*groups, *times):

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pytest_splitaudit.errors import UsageError
+from pytest_splitaudit.numerals import stray_text
+from pytest_splitaudit.report.words import counted
 from pytest_splitaudit.simulation_output import advice, plots, recommendation_text
 from pytest_splitaudit.simulation_output.options import (
     add_output_arguments,
@@ -21,7 +23,7 @@ from pytest_splitaudit.simulation_output.options import (
 )
 from pytest_splitaudit.simulation_output.terminal import print_json, printable, progress_bar
 from pytest_splitaudit.simulator import evidence, sizing, snippet
-from pytest_splitaudit.tables import read_table
+from pytest_splitaudit.tables import read_table, with_names
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -163,11 +165,19 @@ def _for_data(options: argparse.Namespace) -> None:
 def _measure(options: argparse.Namespace) -> DataRecommendation:
     if options.target is None:
         raise UsageError("--data needs --target, the column to predict")
-    frame = read_table(options.data)
     roles = _given(options, "target", "group", "time")
+    frame = with_names(read_table(options.data), roles.values())
     if len(set(roles.values())) < len(roles):
         raise UsageError("--target, --group and --time must name different columns")
     columns = {role: _column(frame, name) for role, name in roles.items()}
+    for name in frame:
+        if name != options.group and (stray := stray_text(frame[name])):
+            print(
+                f"splitaudit: column {name!r} is not read as numbers, as it has text in "
+                f"{counted(len(stray), 'cell')}, first in data row {stray[0] + 1}; "
+                "leave missing values empty",
+                file=sys.stderr,
+            )
 
     from pytest_splitaudit.simulator.own_data import recommend_for_data
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from pytest_splitaudit.errors import UsageError
 from pytest_splitaudit.project.paths import is_within, relative
@@ -29,7 +30,7 @@ class Entry(NamedTuple):
 
     @property
     def key(self) -> Key:
-        return self.path, self.code, self.fingerprint
+        return (*subject(self.path, self.code), self.fingerprint)
 
     def with_paths(self, convert: Callable[[str], str]) -> "Entry":
         watched_in = self.watched_in and convert(self.watched_in)
@@ -40,6 +41,11 @@ class Entry(NamedTuple):
         if not self.watched_in:
             del record["watched_in"]
         return record
+
+
+def subject(path: str, code: str) -> tuple[str, str]:
+    """macOS may spell an accent in a file's name in another way than Linux and Git do."""
+    return normalize("NFC", path), code
 
 
 def entry_of(finding: Finding, sources: Sources) -> Entry:

@@ -96,18 +96,26 @@ class Report:
         self, findings: list[Finding], baseline: str, root: str, watched: bool
     ) -> tuple[list[Finding], list["Entry"]]:
         """The new findings, and the static entries that no finding used up."""
-        from .baseline import Key, base_folder, entry_of, merged, read_baseline, watched_entry_of
+        from .baseline import (
+            Key,
+            base_folder,
+            entry_of,
+            merged,
+            read_baseline,
+            subject,
+            watched_entry_of,
+        )
 
         entries = merged(read_baseline(baseline, base_folder(baseline, root)))
         allowance: Counter[Key] = Counter()
         for entry in entries:  # several test files can have seen the same statement
             allowance[entry.key] = max(allowance[entry.key], entry.repeats)
-        accepted = {(entry.path, entry.code) for entry in entries}
+        accepted = {subject(entry.path, entry.code) for entry in entries}
         forms = (watched_entry_of, entry_of) if watched else (entry_of,)
         new = []
         for finding in findings:
             key = None
-            if (finding.place.path, finding.code) in accepted:
+            if subject(finding.place.path, finding.code) in accepted:
                 keys = (form(finding, self.sources).key for form in forms)
                 key = next(filter(allowance.get, keys), None)
             if key:

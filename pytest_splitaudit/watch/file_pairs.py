@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +14,7 @@ from pytest_splitaudit.errors import UsageError
 from pytest_splitaudit.project.selectors import nearest
 from pytest_splitaudit.report.words import counted
 from pytest_splitaudit.rules.settings import Settings
-from pytest_splitaudit.tables import read_table
+from pytest_splitaudit.tables import UNNAMED, read_table, with_names
 from pytest_splitaudit.watch.data import cells
 from pytest_splitaudit.watch.data.declared import declared
 from pytest_splitaudit.watch.sites import Site, Spot
@@ -33,10 +34,12 @@ class Table(NamedTuple):
     frame: DataFrame
 
     @classmethod
-    def read(cls, path: str) -> Table:
+    def read(cls, path: str, names: Iterable[str]) -> Table:
+        """A column that is one of `names` but for its case gets that name."""
         frame = read_table(path).rename(columns=str)
         if any(name is not None for name in frame.index.names):
             frame = frame.reset_index(drop=any(name in frame for name in frame.index.names))
+        frame = with_names(frame, names)
         # A saved index differs between two copies of a row, and would hide them.
         return cls(path, frame.drop(columns="Unnamed: 0", errors="ignore").reset_index(drop=True))
 
@@ -50,7 +53,10 @@ class Table(NamedTuple):
 
     def require(self, column: str) -> None:
         if column not in self.frame:
-            raise UsageError(f"{self.path} has no column {column!r}{nearest(column, self.names)}")
+            hint = nearest(column, self.names)
+            if not hint and any(re.fullmatch(UNNAMED, name) for name in self.names):
+                hint = "; some columns have no name, so is its header more than one line?"
+            raise UsageError(f"{self.path} has no column {column!r}{hint}")
         if self.frame[column].isna().all():
             raise UsageError(f"column {column!r} of {self.path} is empty")
 

@@ -67,6 +67,12 @@ def test_it_holds_in_a_subfolder_and_in_another_checkout(legacy, monkeypatch):
     assert legacy.found() == []
 
 
+def test_an_accent_matches_in_either_unicode_form(legacy):
+    os.rename("études", "e\N{COMBINING ACUTE ACCENT}tudes")
+    document = legacy.json()
+    assert document["findings"] == document["baseline_fixed"] == []
+
+
 def test_moved_and_reformatted_code_stays_accepted(legacy):
     moved = "\n\ndef main():\n    folds = (\n        KFold(\n  n_splits = 5,  # five\n))\n"
     legacy.write("src/folds.py", UNSHUFFLED.replace("\nfolds", "\nif True: x = 1; folds") + moved)

@@ -59,6 +59,24 @@ def test_the_printed_command_arrives_at_the_same_plan(cli, rows):
     assert ("Group" in again["code"]) == ("--group" in rows)
 
 
+def test_a_spreadsheets_spelling_gives_the_same_result(cli):
+    call = f"{MEASURE} --target churn --time day --models shop_models:TREES"
+    expected = cli.json(call)
+    table = pd.read_csv("shop.csv", sep=";", decimal=",", parse_dates=["day"])
+    table.rename(columns=str.upper).to_csv("shop.csv", index=False, date_format="%Y/%m/%d")
+    found = cli.json(call)
+    assert (found["errors"], found["counts"]) == (expected["errors"], expected["counts"])
+
+
+def test_a_word_among_numbers_is_pointed_out(cli):
+    table = pd.read_csv("shop.csv", sep=";", decimal=",").astype(object)
+    table.loc[6, "spend"] = "Secret"
+    table.to_csv("shop.csv", index=False)
+    err = cli.run(f"{MEASURE} --target churn --models shop_models:TREES").err
+    assert "'spend' is not read as numbers, as it has text in 1 cell, first in data row 7" in err
+    assert "Secret" not in err
+
+
 def test_a_models_name_stays_text(cli):
     output = cli.run(f"{MEASURE} --target churn --models shop_models.py:trees")
     assert output.status == 0
@@ -70,7 +88,7 @@ def test_a_models_name_stays_text(cli):
     ("call", "cause"),
     [
         ("", "needs --target"),
-        ("--target Churn", "no column 'Churn'; did you mean 'churn'?"),
+        ("--target churm", "no column 'churm'; did you mean 'churn'?"),
         ("--target churn --group zzz", "no column 'zzz'; the table has 'spend', 'town'"),
         ("--target country", "only one class"),
         ("--target churn --time churn", "different columns"),

@@ -29,11 +29,33 @@ def read(tmp_path):
         "age;pay;town\n31;1 234,5;Oslo\n45;0,25;São Paulo\n",
         'age,pay,town\n31,"1,234.5",Oslo\n45,0.25,São Paulo\n',
         "\n,,\nage,pay,town\n31,1234.5,Oslo\n\n,,\n45,0.25,São Paulo\n,,\n",
+        "sep=;\nage;pay;town\n31;1234,5;Oslo\n45;0,25;São\u00a0Paulo\n",
+        "age;pay;town\n\uff13\uff11;1'234.5;Oslo\n45;0.25;Sa\u0303o Paulo\n",
         "age , pay, town,\n31, 1234.5, Oslo ,\n45, 0.25, São Paulo,\n",
     ],
 )
 def test_every_spelling_gives_the_same_table(read, content):
     pd.testing.assert_frame_equal(read(content), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a;b\n1.200;-0,5\n30;2\n",
+        "a\tb\n1.200\t(0,5)\n\t\n30\t2\n",
+        "a;b\n1 200;0,5-\n30;2\n",
+        'a,b\n"1,200",\u22120.5\n30,2\n',
+        'a,b\n"1,200",-0.5\n30,2\n',
+        "a;b\n1,200;-0.5\n30;2\n",
+    ],
+)
+def test_grouped_digits_follow_the_files_decimal_mark_and_every_minus_is_read(read, content):
+    assert read(content).to_dict("list") == {"a": [1200, 30], "b": [-0.5, 2]}
+
+
+def test_three_decimals_stay_decimals_where_the_file_has_decimal_points(read):
+    for content in ("a,b\n1.200,1\n", "a;b\n1.200;0.5\n", "a;b\n1.200;1\n0.125;2\n"):
+        assert read(content)["a"][0] == 1.2
 
 
 def test_parquet(read):
@@ -59,6 +81,8 @@ def test_separators_inside_cells_do_not_mislead(read):
         ("a,b\n1,2\n3,4\n5,6,7\n", "line 4"),
         ("a,b;c\n1,2;3\n", "both commas and semicolons"),
         ("a;b\n1,234;1\n5,678;2\n", "column 'a' a comma could mark thousands or decimals"),
+        ("a;b\n1.234;1\n567;2\n", "column 'a' a point could mark thousands or decimals"),
+        ("sep=;\n", "empty"),
         ("a,b\n1,São\n".encode("cp1252"), "not UTF-8"),
     ],
 )

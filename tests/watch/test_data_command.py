@@ -166,3 +166,10 @@ def test_parquet_against_text(folder, visits, capsys):
 )
 def test_what_cannot_be_checked_is_a_usage_error(data, visits, change, options, words):
     assert words in data(visits[:800], change(visits[800:]), *options)
+
+
+def test_names_match_whatever_their_case(data, visits):
+    train, test = visits[:800], visits[700:]
+    expected = data(train, test, *ALL)
+    assert set(expected) == {"SA208", "SA305", "SA306"}
+    assert data(train.rename(columns=str.title), test.rename(columns=str.upper), *ALL) == expected
