@@ -7,7 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -70,22 +70,25 @@ def _read_text(file: Path) -> DataFrame:
     if not any(line.strip(filler) for line in lines[start:]):
         raise _Unclear("it is empty")
     separator = _separator(lines[start:], first_line=start + 1)
-    read: Callable[..., DataFrame] = partial(
-        pd.read_csv,
-        file,
-        sep=separator,
-        encoding=ENCODING,
-        skiprows=start,
-        index_col=False,
-        skipinitialspace=True,
-        na_values=SPREADSHEET_ERRORS,
-        low_memory=False,
-    )
+
+    def read(dtype: type[str] | None = None) -> DataFrame:
+        return pd.read_csv(
+            file,
+            sep=separator,
+            encoding=ENCODING,
+            skiprows=start,
+            index_col=False,
+            skipinitialspace=True,
+            na_values=SPREADSHEET_ERRORS,
+            low_memory=False,
+            dtype=dtype,
+        ).rename(columns=str.strip)
+
     with warnings.catch_warnings():
         # Without this, pandas drops the extra cells of rows that are longer than the header.
         warnings.simplefilter("error", pd.errors.ParserWarning)
         try:
-            frame = read().rename(columns=str.strip)
+            frame = read()
         except pd.errors.ParserWarning as warning:
             raise _Unclear("its rows have more cells than its header has names") from warning
 
@@ -93,7 +96,7 @@ def _read_text(file: Path) -> DataFrame:
     frame = frame.loc[:, ~(unnamed & frame.isna().all().to_numpy())]
     rows = frame.dropna(how="all")
     typed = pd.DataFrame({name: _typed(rows[name], len(rows) < len(frame)) for name in rows})
-    text = cache(lambda: read(dtype=str).rename(columns=str.strip).loc[rows.index])
+    text = cache(lambda: read(str).loc[rows.index])
     numbers = _with_numbers(typed, lambda name: text()[name].str.strip(), separator)
     return numbers.reset_index(drop=True)
 

@@ -25,7 +25,8 @@ class Spot(NamedTuple):
 
     @property
     def spelling(self) -> Spelling:
-        found = calls_in(self.path).get((self.end_line, self.end_column))
+        # A data file has no columns, and its rows of numbers would parse as Python at great cost.
+        found = self.end_column and calls_in(self.path).get((self.end_line, self.end_column))
         return found or Spelling(self.rough_place, {}, None, None)
 
     @property

@@ -1,6 +1,7 @@
 """`splitaudit data`."""
 
 import json
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -173,3 +174,15 @@ def test_names_match_whatever_their_case(data, visits):
     expected = data(train, test, *ALL)
     assert set(expected) == {"SA208", "SA305", "SA306"}
     assert data(train.rename(columns=str.title), test.rename(columns=str.upper), *ALL) == expected
+
+
+def test_memory_stays_near_the_size_of_the_data(data):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 3)), columns=list("aby"))
+    data(table[:200], table[200:400], "--target", "y")  # for the imports
+    tracemalloc.start()
+    try:
+        assert data(table[:16_000], table[16_000:], "--target", "y") == {}
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 40 * table.to_numpy().nbytes
