@@ -110,6 +110,7 @@ class Select(Event):
     search: bool = False  # a search over folds of `rows`, whose choice stays inside the estimator
     fit: Fit | None = None  # the one training that it steers, where that is known
     by_hand: bool = False  # the code holds the winning score itself
+    pooled: bool = False  # the scores are summed up over several sets of rows, such as folds
     scored_at: tuple[tuple[Place, ...], ...] = ()  # the sites of the scores that it compares
 
 

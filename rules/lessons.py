@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.findings import Finding, Level, Place, Related, Repair
 from pytest_splitaudit.rules.names import side_of
-from pytest_splitaudit.rules.provenance import Strand, shared
-from pytest_splitaudit.rules.rows import VOCABULARY, Lesson, Rows
+from pytest_splitaudit.rules.provenance import Overlap, Strand, overlap, shared
+from pytest_splitaudit.rules.rows import GROUPED_BY, VOCABULARY, Lesson, Rows
 from pytest_splitaudit.rules.run import Run, in_fold
 from pytest_splitaudit.rules.wording import related, split_here, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
@@ -83,7 +83,8 @@ def places_of(found: Iterator[Leak]) -> set[Place]:
 
 def _supervised(lesson: Lesson, targets: set[str]) -> bool:
     return lesson.topic in SUPERVISED_TOPICS and (
-        not lesson.columns or bool(lesson.columns & targets)
+        not lesson.columns
+        or any(name.removeprefix(GROUPED_BY) in targets for name in lesson.columns)
     )
 
 
@@ -92,6 +93,8 @@ def _spans(lesson: Lesson, split: Split, rows: Rows) -> bool:
     of_a_group = any(cut.kind == "filter" and cut.in_loop for cut in lesson.strands[0].cuts)
     if split.scheme == "groups" and (of_a_group or "by group" in lesson.step):
         return False  # most likely by the very groups that the split keeps apart
+    if split.kind == "by-hand" and split.scheme == "blocks" and _saw_one_piece(lesson, split):
+        return False
     train, held_out = _sides(split, rows)
     own_folds = {cut.folds for strand in held_out for cut in strand.cuts}
     # What was learned out of fold, in an earlier cross-validation, never saw its own row.
@@ -104,6 +107,16 @@ def _spans(lesson: Lesson, split: Split, rows: Rows) -> bool:
     return bool(shared(beyond, held_out) and shared(taught, train))
 
 
+def _saw_one_piece(lesson: Lesson, split: Split) -> bool:
+    """Where pieces of a table are stacked and sliced again, it is most likely at their seam."""
+    return any(
+        {overlap(piece, each) for each in lesson.strands if each.source is piece.source}
+        == {Overlap.NO}
+        and not piece.guards
+        for piece in split.inputs[0].strands
+    )
+
+
 def _sides(split: Split, rows: Rows) -> tuple[list[Strand], list[Strand]]:
     """The split's two sides, also in the sources that were cut along with it, as `y` is."""
     train, held_out = list(split.train.strands), list(split.held_out.strands)
@@ -112,6 +125,8 @@ def _sides(split: Split, rows: Rows) -> tuple[list[Strand], list[Strand]]:
         if strand.source not in sources and strand.members is None:
             kept, held = train[0].cuts[-1], held_out[0].cuts[-1]
             keys = [cut.key for cut in strand.cuts]
+            if kept.key not in keys and strand.source.serial > kept.serial:
+                continue  # made from one side, by steps that we could not follow
             before = strand.cuts[: keys.index(kept.key)] if kept.key in keys else strand.cuts
             train.append(strand._replace(cuts=(*before, kept)))
             held_out.append(strand._replace(cuts=(*before, held)))

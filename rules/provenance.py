@@ -145,11 +145,20 @@ def own_cuts(strand: Strand, other: Strand) -> list[Cut]:
 
 def contradict(some: frozenset[Guard], others: frozenset[Guard]) -> bool:
     return any(
-        subject == other_subject
-        and (outcome != other_outcome if value == other_value else outcome and other_outcome)
+        subject == other_subject and _exclude(value, outcome, other_value, other_outcome)
         for subject, value, outcome in some
         for other_subject, other_value, other_outcome in others
     )
+
+
+def _exclude(a: Hashable, a_holds: bool, b: Hashable, b_holds: bool) -> bool:
+    """Whether two tests of one subject cannot both come out so. A set stands for `in`."""
+    if not (isinstance(a, frozenset) or isinstance(b, frozenset)):
+        return a_holds != b_holds if a == b else a_holds and b_holds
+    ours, theirs = (each if isinstance(each, frozenset) else frozenset([each]) for each in (a, b))
+    if a_holds and b_holds:
+        return ours.isdisjoint(theirs)
+    return (a_holds and ours <= theirs) or (b_holds and theirs <= ours)
 
 
 def _compare(a: Cut, b: Cut) -> Overlap:

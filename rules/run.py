@@ -97,7 +97,8 @@ class Run:
     def untouched_parts(self, touched: Iterable[Strand]) -> Iterator[Rows]:
         """The held-out parts, folds aside, that share no rows with `touched` and steer nothing."""
         steering = (strand for choice in self.all(Select) for strand in choice.rows.strands)
-        touched = list(dict.fromkeys([*touched, *steering]))
+        # Rows that are touched on one branch are no untouched part on another.
+        touched = list(dict.fromkeys(s._replace(guards=frozenset()) for s in (*touched, *steering)))
         touched_cuts = {cut.key for strand in touched for cut in strand.cuts}
         for part in self._parts_for_a_final_score(touched):
             held = [strand for strand in self.held_out_strands(part) if not in_fold(strand)]
@@ -134,6 +135,14 @@ class Run:
 
     def is_toy(self, split: Split) -> bool:
         """Tests split small made-up data to check plumbing; only a scored part measures a model."""
+        elsewhere = split.calls and split.calls[0].place.path != split.place.path
+        if (
+            split.in_test
+            and elsewhere
+            and not split.measured
+            and all(map(is_made_up, sources_of(split)))
+        ):
+            return True  # they say nothing of the rows that the code under test really gets
         return (
             split.in_test or split.in_doubt or (split.drops_train and not _names_held_out(split))
         ) and not self.scores_on(split.held_out)
@@ -150,6 +159,10 @@ def within(rows: Rows, outer: Rows) -> bool:
             if cut_together and (strand.cuts == part.cuts or part.keys <= strand.keys):
                 return True
     return False
+
+
+def is_made_up(source: Source) -> bool:
+    return source.name in ("", "random numbers") or source.name.startswith("make_")
 
 
 def in_fold(strand: Strand) -> bool:

@@ -41,7 +41,7 @@ from collections.abc import Iterator
 from pytest_splitaudit.rules.events import Fit
 from pytest_splitaudit.rules.findings import Finding, Related
 from pytest_splitaudit.rules.overlaps import overlaps
-from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.run import Run, is_made_up
 from pytest_splitaudit.rules.wording import at, related, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
 
@@ -109,6 +109,4 @@ def check(run: Run) -> Iterator[Finding]:
 
 def _is_made_up(fit: Fit) -> bool:
     strand = fit.features.strands[0]
-    return not strand.cuts and (
-        strand.source.name in ("", "random numbers") or strand.source.name.startswith("make_")
-    )
+    return not strand.cuts and is_made_up(strand.source)

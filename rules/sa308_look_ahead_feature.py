@@ -42,9 +42,9 @@ def cost() -> str:
 
 def check(run: Run) -> Iterator[Finding]:
     for fit in run.all(Fit):
-        if fit.target is None:
-            continue  # one table holds features and target, and we cannot tell which is which
         for mark in fit.features.marked(LookAhead):
+            if fit.target is None and "shift" in mark.step:
+                continue  # one table holds the features and the target, and this may be the target
             yield Finding(
                 mark.place,
                 "error",

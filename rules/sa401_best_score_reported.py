@@ -36,7 +36,7 @@ print("accuracy", cross_val_score(search, X, y).mean())
 
 from collections.abc import Iterator
 
-from pytest_splitaudit.rules.events import BestScore, Split
+from pytest_splitaudit.rules.events import BestScore, Score, Select, Split
 from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.rules.rows import Rows
 from pytest_splitaudit.rules.run import Run, in_fold, within
@@ -55,7 +55,7 @@ def check(run: Run) -> Iterator[Finding]:
     reported = set()
     for best in run.all(BestScore):
         choice, rows = best.choice, best.choice.rows
-        if choice in reported or best.in_test or _leaves_rows_aside(run, choice.search, rows):
+        if choice in reported or best.in_test or _leaves_rows_aside(run, choice):
             continue
         reported.add(choice)
         small = rows.size.high and not holdout_rows(rows.size.high, run.settings.min_rows)
@@ -71,10 +71,11 @@ def check(run: Run) -> Iterator[Finding]:
         )
 
 
-def _leaves_rows_aside(run: Run, searched: bool, rows: Rows) -> bool:
-    if run.has_untouched_part(rows.strands):
+def _leaves_rows_aside(run: Run, choice: Select) -> bool:
+    rows = choice.rows
+    if run.has_untouched_part(rows.strands) or _winner_is_scored(run, choice):
         return True
-    if not searched:
+    if not choice.search:
         return any(strand.source.role == "train" for strand in rows.strands)
     # Rows that the code calls training rows imply a test part, wherever it is kept.
     if (rows.label and rows.label.role == "train") or any(map(in_fold, rows.strands)):
@@ -82,7 +83,22 @@ def _leaves_rows_aside(run: Run, searched: bool, rows: Rows) -> bool:
     return any(
         within(rows, split.train)
         or (split.nests_a_search and within(split.inputs[0], rows))
-        or (split.kind == "holdout" and bool(run.scores_on(split.held_out)))  # then it is SA205's
+        or (split.kind == "holdout" and _is_scored_after(run, split.held_out, choice))
         for split in run.all(Split)
         if split.inputs and not split.search
+    )
+
+
+def _is_scored_after(run: Run, rows: Rows, choice: Select) -> bool:
+    """Then that score is the result, and its fault is SA205's or SA402's."""
+    return any(score.serial > choice.serial for score in run.scores_on(rows))
+
+
+def _winner_is_scored(run: Run, choice: Select) -> bool:
+    """Trained anew and scored on rows that the search saw, which is SA402's."""
+    refits = {other.fit for other in run.all(Select) if other.place == choice.place}
+    return any(
+        fit in refits and run.held_out_strands(score.prediction.rows)
+        for score in run.all(Score)
+        for fit in score.prediction.fits
     )

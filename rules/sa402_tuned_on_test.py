@@ -57,7 +57,6 @@ def cost() -> str:
 
 def check(run: Run) -> Iterator[Finding]:
     compared = set()
-    left = {_role(part) for part in run.untouched_parts(())} if run.all(Select) else set()
     for choice in run.all(Select):
         if choice.search or (choice.scored_at and choice.scored_at in compared):
             continue
@@ -67,16 +66,18 @@ def check(run: Run) -> Iterator[Finding]:
         kept = choice.by_hand and run.held_out_strands(choice.rows)
         if not again and not kept:
             continue
-        scored = [score.prediction.rows for score in again] or [choice.rows]
+        scored = [score.prediction.rows for score in again] + ([choice.rows] if kept else [])
         roles = {_role(rows) for rows in scored}
         roles |= {
             score.called.role for score in again if score.called and not score.prediction.rows.label
         }
-        if left - {"validation"} or (left and "test" not in roles):
+        trained = choice.fit.features.strands if choice.fit else ()
+        left = {_role(part) for part in run.untouched_parts(trained)}
+        if left - {"validation"} or ("test" not in roles and (left or _test_follows(run, choice))):
             continue
         folds = all(in_fold(strand) for rows in scored for strand in rows.strands)
-        as_validation = "test" not in roles and (
-            "validation" in roles or (folds and choice.by_hand)
+        as_validation = (folds and choice.pooled) or (
+            "test" not in roles and ("validation" in roles or (folds and choice.by_hand))
         )
         yield Finding(
             choice.place,
@@ -108,6 +109,14 @@ def _scores_again(run: Run, choice: Select, score: Score) -> bool:
         for cut in own_cuts(pair[1], pair[0])
     )
     return bool(pair) and not a_glimpse and score.site not in choice.scored_at
+
+
+def _test_follows(run: Run, choice: Select) -> bool:
+    """Other rows are the test. If they steer a choice of their own, the fault is there."""
+    return any(
+        _role(other.rows) == "test" and not shared(other.rows.strands, choice.rows.strands)
+        for other in run.all(Select)
+    )
 
 
 def _role(rows: Rows) -> str | None:

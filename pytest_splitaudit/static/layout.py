@@ -1,6 +1,7 @@
 """How a project's files reach one another: by imports, and by the data files that they share."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -83,7 +84,11 @@ class Layout:
         elsewhere = {
             path for home in outside_packages if (path := self._under(home, name)) in self.surveys
         }
-        return elsewhere.pop() if len(elsewhere) == 1 else None
+        if elsewhere or name.partition(".")[0] in sys.stdlib_module_names:
+            return elsewhere.pop() if len(elsewhere) == 1 else None
+        # A project's top folder often has an `__init__.py`, and is still where scripts are run.
+        enclosing = sorted(home for home in homes if folder.startswith(home + os.sep))
+        return self._under(enclosing[0], name) if enclosing else None
 
     def _under(self, folder: str, name: str) -> str | None:
         base = os.path.join(folder, *name.split(".")) if name else folder

@@ -58,6 +58,7 @@ def range_(m: Machine, call: Call) -> Value:
     )
     if all(isinstance(each, int) and is_number(each) for each in bounds) and step:
         made.length = len(range(*bounds))
+    made.step = given[2] if len(given) > 2 else None
     return made
 
 

@@ -161,7 +161,8 @@ def make_folds(
     details = {**scheme.details, **given, "kind": "folds", "task": task}
     details["groups_at"] = call.place_of("groups") if call.get("groups") else None
     key = m.symbol("folds", *scheme.identity, cuts.lineage(rows), rows.order.axis)
-    kind: CutKind = "random" if details["scheme"] == "random" else "position"
+    # A stratified fold takes some of each class, and so meets any other cut as a random one does.
+    kind: CutKind = "random" if details["scheme"] in ("random", "classes") else "position"
     result = []
     for number in range(1 if details["scheme"] == "time" or scheme.folds == 1 else count):
         sides = [Cut(kind, (key, number), side, call.place) for side in ("train", "held out")]

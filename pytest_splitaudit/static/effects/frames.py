@@ -3,7 +3,7 @@
 from typing import Any
 
 from pytest_splitaudit.rules.provenance import next_serial
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Order, Size
+from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Marks, Order, Size
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.effects.statistics import column_expression
 from pytest_splitaudit.static.interpreter import cuts
@@ -19,7 +19,15 @@ from pytest_splitaudit.static.interpreter.columns import (
 )
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
-from pytest_splitaudit.static.interpreter.marks import applied, as_whole, flat, merged
+from pytest_splitaudit.static.interpreter.marks import (
+    Predicted,
+    applied,
+    as_whole,
+    flat,
+    lasting,
+    merged,
+    without,
+)
 from pytest_splitaudit.static.interpreter.picking import drop_at
 from pytest_splitaudit.static.interpreter.values import (
     NONE,
@@ -257,8 +265,10 @@ def reset_index(m: Machine, call: Call) -> Value:
 @effect("dummies")
 def dummies(m: Machine, call: Call) -> Value:
     data = rows_given(m, call)
-    if data.rows.column or data.is_digest:
+    if data.is_digest:
         return data.like()
+    if data.rows.column:  # they outlive the column that they came from
+        return data.like(data.rows._replace(column=f"dummies of {data.rows.column}"))
     # A column's marks now belong to new columns, whose names we do not know.
     encoded = strings(call.get("columns")) or []
     moved = [mark for name in encoded for mark in data.rows.marks.get(name, ())]
@@ -277,15 +287,12 @@ def merge(m: Machine, call: Call) -> Value:
     if left.form == "aggregate" and right.form != "aggregate":
         left, right = right, left
     own = {right.rows.column: flat(right.rows)} if right.rows.column else right.rows.marks
-    marks = {column: applied(group, call.place) for column, group in own.items()}
+    marks: Marks = {column: applied(group, call.place) for column, group in own.items()}
     is_lookup = right.form == "aggregate" or right.is_digest
     if is_lookup:
         # Which column came from which statistic is lost, so the marks go on the whole table.
-        marks = {
-            None: tuple(
-                mark for mark in applied(flat(right.rows), call.place) if not mark.needs_its_column
-            )
-        }
+        kept = lasting(right.rows).get(None, ())
+        marks = without({None: applied(kept, call.place)}, Predicted)
     how = constant(call.keywords.get("how"), "left" if call.entry.name == "join" else "inner")
     size = left.rows.size if is_lookup and how == "left" else m.shapes.size(call.place, Size())
     rows = left.rows._replace(marks=merged(left.rows.marks, marks), size=size, column=None)

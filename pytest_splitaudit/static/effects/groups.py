@@ -2,11 +2,12 @@
 
 from pytest_splitaudit.library.table import ROWS
 from pytest_splitaudit.rules.provenance import Cut, Source
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Order, Origin, Size
+from pytest_splitaudit.rules.rows import GROUPED_BY, Columns, Lesson, Mark, Order, Origin, Size
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.effects.statistics import inherited, lesson_from
 from pytest_splitaudit.static.interpreter.arguments import Call
-from pytest_splitaudit.static.interpreter.columns import note_columns
+from pytest_splitaudit.static.interpreter.calling import call_unknown
+from pytest_splitaudit.static.interpreter.columns import note_columns, select_columns
 from pytest_splitaudit.static.interpreter.conversion import as_data, digest, narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine, calls_method, effect, rows_of
 from pytest_splitaudit.static.interpreter.marks import (
@@ -19,6 +20,7 @@ from pytest_splitaudit.static.interpreter.marks import (
 )
 from pytest_splitaudit.static.interpreter.methods import on_data
 from pytest_splitaudit.static.interpreter.values import (
+    NONE,
     Data,
     Dictionary,
     Function,
@@ -93,7 +95,7 @@ def _on_view(m: Machine, view: View, name: str, call: Call) -> Value:
             else data.like(data.rows._replace(marks=lasting(data.rows)))
         )
     learned = (
-        _group_lesson(m, data, call, f"{min(statistics & LEARNING)}() by group")
+        _group_lesson(m, data, view.by, call, f"{min(statistics & LEARNING)}() by group")
         if statistics & LEARNING
         else []
     )
@@ -124,8 +126,8 @@ def _statistics_in(values: list[Value] | tuple[Value, ...]) -> set[str]:
     return found
 
 
-def _group_lesson(m: Machine, data: Data, call: Call, step: str) -> list[Mark]:
-    """It is a target encoding if the column that it is about turns out to be the target."""
+def _group_lesson(m: Machine, data: Data, by: object, call: Call, step: str) -> list[Mark]:
+    """It is a target encoding if the target turns out to be what it is about, or groups by."""
     named = {data.rows.column} if data.rows.column else {*data.rows.columns.named, "*"}
     for value in call.values:
         if isinstance(value, Dictionary):
@@ -137,7 +139,8 @@ def _group_lesson(m: Machine, data: Data, call: Call, step: str) -> list[Mark]:
         named |= {
             mark.column for mark in marks_in(value) if isinstance(mark, Origin) and mark.column
         }
-    return lesson_from(m, data, call.place, step, "target-encoding", frozenset(named))
+    about = frozenset([*named, f"{GROUPED_BY}{by}"])
+    return lesson_from(m, data, call.place, step, "target-encoding", about)
 
 
 def _aggregate(data: Data, learned: list[Mark]) -> Data:
@@ -192,3 +195,19 @@ def aggregate(m: Machine, call: Call) -> Value:
     data = rows_given(m, call)
     learns = _statistics_in(call.values[1:]) & LEARNING and runs_down_rows(call)
     return digest(m, lesson_from(m, data, call.place, "agg()") if learns else [])
+
+
+@effect("pivot")
+def pivot(m: Machine, call: Call) -> Value:
+    """With `columns` it spreads a long table out, and each cell is most likely a single row."""
+    data, values = rows_given(m, call), call.get("values")
+    statistics = _statistics_in([call.get("aggfunc") or NONE]) & LEARNING
+    if call.get("columns") or not statistics:
+        return call_unknown(m, "", call)
+    chosen = select_columns(data, values, call.place) if values else data
+    step = f"{min(statistics)}() by group"
+    table = _aggregate(
+        chosen, _group_lesson(m, chosen, constant(call.get("index")), call.with_only(), step)
+    )
+    table.frame = True
+    return table

@@ -80,7 +80,10 @@ def isin(m: Machine, call: Call) -> Value:
             data,
             (ids.like(ids.rows._replace(size=Size(), order=Order(), marks={}), "mask"), None, True),
         )
-    return _mask(data, ((data.key, values and values.key), None, True))
+    mask = _mask(data, ((data.key, values and values.key), None, True))
+    # These are ids of some of the same rows, which a step such as a join has thinned unseen.
+    mask.may_miss = bool(ids and ids.rows.strands == data.rows.strands)
+    return mask
 
 
 @effect("compare")

@@ -9,7 +9,7 @@ from pytest_splitaudit.static.effects.estimators import (
     task_of,
 )
 from pytest_splitaudit.static.effects.fitting import inputs_of, train_on
-from pytest_splitaudit.static.effects.folds import make_folds
+from pytest_splitaudit.static.effects.folds import Fold, make_folds
 from pytest_splitaudit.static.interpreter import scoring
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import digest
@@ -21,6 +21,8 @@ from pytest_splitaudit.static.interpreter.values import (
     Data,
     Dictionary,
     Estimator,
+    Function,
+    Instance,
     Items,
     Range,
     Value,
@@ -38,7 +40,7 @@ def cross_validate(m: Machine, call: Call) -> Value:
         task_of(model),
         nests_a_search=is_kind(model, "search"),
     )
-    train_on(m, model, [train for train, _ in fold], call)
+    _train_on_fold(m, model, fold, call)
     if call.fact("gives") == "scores":
         return scoring.score(m, model, fold[0][1], call.place)
     predicted = scoring.predict(m, model, fold[0][1], call.place)
@@ -51,6 +53,16 @@ def cross_validate(m: Machine, call: Call) -> Value:
     )
 
 
+def _train_on_fold(m: Machine, model: Value, fold: Fold, call: Call) -> None:
+    inputs = [train for train, _ in fold]
+    own = model.steps[0] if isinstance(model, Estimator) and is_kind(model, "search") else model
+    if isinstance(own, Instance) and isinstance(fit := own.of.member("fit"), Function):
+        m.heap.begin()  # it is a clone that is fitted
+        m.call(fit, call.with_only(own, *inputs))
+        m.heap.undo()
+    train_on(m, model, inputs, call)
+
+
 def run_search(m: Machine, search: Estimator, inputs: list[Data], call: Call) -> None:
     made = search.made_by
     asked = call.with_only()
@@ -61,7 +73,7 @@ def run_search(m: Machine, search: Estimator, inputs: list[Data], call: Call) ->
     )
     asked.skipped = call.skipped
     (fold,) = make_folds(m, asked, made.get("cv"), inputs, task_of(search), search=True)
-    train_on(m, search.copy(), [train for train, _ in fold], call)
+    _train_on_fold(m, search.copy(), fold, call)
     choice = Select(
         place=call.place,
         step=search.entry.name,

@@ -71,10 +71,31 @@ def statistic(m: Machine, call: Call) -> Value:
     data, down = rows_given(m, call), runs_down_rows(call)
     if call.entry.name in call.fact("axis_comes_first", "").split() and len(call.positional) > 1:
         down = constant(call.positional[1], 1) == 0
+    if constant(call.get("axis")) == 0 and _lists_columns(call.first):
+        down = False
     if not down and not data.is_digest:
         return across_each_row(data)
     learned = [] if data.form == "mask" else lesson_from(m, data, call.place, _step(call))
     return digest(m, learned + inherited(data))
+
+
+def _lists_columns(given: Value | None) -> bool:
+    """`np.mean([a, b], axis=0)` runs along the list, and so within each row."""
+    return (
+        isinstance(given, Items)
+        and bool(given.items)
+        and all(
+            isinstance(item, Data)
+            and item.form in ("table", "mask")
+            and item.rows.strands[0].source.serial < given.born
+            for item in given.items
+        )
+    )
+
+
+@effect("of-a-statistic")
+def of_a_statistic(m: Machine, call: Call) -> Value:
+    return digest(m, inherited(rows_given(m, call)))
 
 
 @effect("extreme")

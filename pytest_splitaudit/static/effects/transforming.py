@@ -11,7 +11,7 @@ from pytest_splitaudit.static.effects.statistics import lesson_from
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.attributes import learned_by
 from pytest_splitaudit.static.interpreter.columns import read_column, select_columns, write_columns
-from pytest_splitaudit.static.interpreter.conversion import as_data, side_by_side
+from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows, side_by_side
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.marks import (
     Predicted,
@@ -39,12 +39,14 @@ NAMED_STEPS = {
 KEEP_THEIR_COLUMNS = re.compile(r"Scaler|Imputer|PowerTransformer|QuantileTransformer|Normalizer")
 
 
-def _topic(step: Value, call: Call) -> str | None:
+def _topic(m: Machine, step: Value, call: Call) -> str | None:
     """What kind of leak it would be, or None for a step that learns nothing worth hiding."""
     if not isinstance(step, Estimator):
+        # Only a step that learns has a use for the target.
+        takes_target = call.entry.name == "fit_transform" and holds_rows(call.get("y"))
         return next(
             (topic for pattern, topic in NAMED_STEPS.items() if pattern.search(call.receiver_name)),
-            None,
+            "scaler" if takes_target and not m.pipelines_running else None,
         )
     made = step.made_by
     if any(
@@ -69,7 +71,7 @@ def learn(m: Machine, step: Value, data: Data, call: Call) -> None:
         return
     if isinstance(step, Estimator):
         fold_inside(m, step, [data], call)
-    topic = _topic(step, call)
+    topic = _topic(m, step, call)
     name = step.entry.name if isinstance(step, Estimator) else f"`{call.receiver_name}`"
     table = data.like(form="table") if data.form == "element" else data
     learned = lesson_from(m, table, call.place, name, topic, by_transformer=True) if topic else []

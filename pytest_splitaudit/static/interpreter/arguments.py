@@ -48,7 +48,12 @@ class Call:
     def receiver_name(self) -> str:
         """`scaler` in `scaler.fit(X)`."""
         function = getattr(self.node, "function", None)
-        return nodes.spelling(function.owner) if isinstance(function, nodes.Attribute) else ""
+        if not isinstance(function, nodes.Attribute):
+            return ""
+        owner = function.owner
+        if isinstance(owner, nodes.Call) and nodes.spelling(owner.function)[:1].isupper():
+            owner = owner.function  # `Scaler` in `Scaler().fit(X)`
+        return nodes.spelling(owner)
 
     def fact(self, name: str, default: Any = None) -> Any:
         return self.entry.facts.get(name, default)

@@ -113,15 +113,18 @@ def _set_attribute(m: Machine, owner: Value, target: nodes.Attribute, value: Val
         m.heap.set(owner, rows=forget_names(owner.rows, next_serial()), frame=True)
     elif name == "index":
         m.heap.set(owner, reindexed=None)
-    elif (
-        owner.form == "opaque"
-        and not owner.frame
-        and not (isinstance(value, Data) and value.rows.column == name)
-    ):
+    elif not _is_column(owner, name, value):
         value = name_value(m, value, name, target, m.statement_began)
         m.heap.set(owner, attributes={**owner.attributes, name: value})
     else:
         write_columns(m, owner, Constant(name), value, place)
+
+
+def _is_column(table: Data, name: str, value: Value) -> bool:
+    """`table.name = value` sets a column that exists, and never makes one."""
+    if table.form == "opaque" and not table.frame:
+        return isinstance(value, Data) and value.rows.column == name
+    return name in table.rows.columns.named or name in table.rows.strands[0].source.columns_seen
 
 
 @assigns(nodes.Subscript)

@@ -6,7 +6,7 @@ from pytest_splitaudit.library.table import MODEL, ROWS
 from pytest_splitaudit.rules.events import BestScore, Select
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.names import role_of
-from pytest_splitaudit.rules.rows import Columns, Label, Lesson, Mark, Order, Origin, Size
+from pytest_splitaudit.rules.rows import Columns, Label, Lesson, Mark, Order, Origin, Rows, Size
 from pytest_splitaudit.static.interpreter.columns import member
 from pytest_splitaudit.static.interpreter.conversion import as_data, digest, is_dataset
 from pytest_splitaudit.static.interpreter.functions import call_function, softened
@@ -35,6 +35,7 @@ from pytest_splitaudit.static.interpreter.values import (
 from pytest_splitaudit.static.syntax import nodes
 
 SAME_ROWS = {"values", "str", "dt", "cat", "data", "real", "array", "A", "write"}
+ONE_FOR_EACH_ROW = ("negative_outlier_factor_", "embedding_")  # of those that it was fitted on
 # What a fitted model knows about which features matter.
 RELEVANCE = {"feature_importances_", "coef_", "scores_", "pvalues_", "ranking_", "support_"}
 
@@ -139,9 +140,11 @@ def _of_data(m: Machine, data: Data, name: str, node: nodes.Expression) -> Value
         return names
     if name == "index":
         kept = (mark for mark in flat(rows) if not isinstance(mark, Origin))
-        return data.like(
+        labels = data.like(
             rows._replace(columns=Columns(), column=None, marks=as_whole(kept)), "positions"
         )
+        labels.key = m.symbol(data.key, name)
+        return labels
     if name == "indices" and data.whole:
         return data.like(form="positions")
     if name == "dataset" and data.form != "opaque":
@@ -179,6 +182,9 @@ def _dataset_of(data: Data, place: Place) -> Data:
 def _of_estimator(m: Machine, owner: Estimator, name: str, node: nodes.Expression) -> Value:
     if owner.choice and name.startswith(("best_", "cv_results_")):
         return _best_of(m, owner, owner.choice, name, m.place(node))
+    if name in ONE_FOR_EACH_ROW:
+        for lesson in learned_by(m, owner, name).rows.marked(Lesson):
+            return Data(Rows(lesson.strands).with_marks(lesson))
     if name.endswith("_") and (owner.fits or owner.lessons):
         return learned_by(m, owner, name)
     if name == "model" and owner.steps:
@@ -212,6 +218,6 @@ def learned_by(m: Machine, model: Value, name: str) -> Data:
                     "feature-selection" if fit.target else "scaler",
                 )
             )
-        elif name in ("labels_", "cluster_centers_"):
+        elif name in ("labels_", "cluster_centers_", *ONE_FOR_EACH_ROW):
             marks.append(Lesson(fit.place, fit.step, fit.features.strands))
     return digest(m, marks)

@@ -185,7 +185,7 @@ def _holds_predictions(call: Call) -> bool:
 def call_unknown(m: Machine, name: str, call: Call, *receiver: Value) -> Value:
     values = [*receiver, *call.values]
     if (
-        len(call.values) > 1
+        sum(map(holds_rows, call.values)) > 1
         and _NAMES_A_METRIC.search(name.rpartition(".")[2])
         and _holds_predictions(call)
     ):

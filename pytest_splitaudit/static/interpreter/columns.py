@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.names import role_of, words_of
 from pytest_splitaudit.rules.provenance import Cut
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Marks, Origin, Rows
+from pytest_splitaudit.rules.rows import GROUPED_BY, Columns, Lesson, Mark, Marks, Origin, Rows
 from pytest_splitaudit.static.interpreter.conversion import narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
@@ -31,7 +31,7 @@ PART_WORDS = {
 def member(m: Machine, data: Data, name: str, place: Place) -> Data:
     """`data[name]` or `data.name`: a column or, if we cannot tell that it is a table, any part."""
     if data.is_digest or data.form == "aggregate":
-        data = data.like(data.rows._replace(marks=_about(data.rows, name)))
+        data = data.like(data.rows._replace(marks=_about(data.rows, [name])))
         if data.is_digest:
             return data
     role = None if data.frame else role_of(name)
@@ -48,15 +48,15 @@ def member(m: Machine, data: Data, name: str, place: Place) -> Data:
     return column
 
 
-def _about(rows: Rows, name: str) -> dict[str | None, tuple[Mark, ...]]:
-    """Taking one column of a table of correlations or of group means says what they are about."""
+def _about(rows: Rows, names: list[str]) -> dict[str | None, tuple[Mark, ...]]:
+    """Taking columns of a table of correlations or of group means says what they are about."""
     return {
         column: tuple(
-            m.changed(columns=frozenset([name]))
+            m.changed(columns=frozenset(names) | {c for c in m.columns if c.startswith(GROUPED_BY)})
             if isinstance(m, Lesson) and "*" in m.columns and not m.applied
             else m
             for m in marks
-            if not isinstance(m, Tabled) or "score" in name
+            if not isinstance(m, Tabled) or any("score" in name for name in names)
         )
         for column, marks in rows.marks.items()
     }
@@ -106,6 +106,8 @@ def select_columns(data: Data, key: Value | None, place: Place) -> Data:
 
 
 def select_named(data: Data, names: list[str], place: Place) -> Data:
+    if data.form == "aggregate":
+        data = data.like(data.rows._replace(marks=_about(data.rows, names)))
     rows = data.rows
     note_columns(rows, names)
     whole = tuple(mark for mark in rows.marks.get(None, ()) if not mark.needs_its_column)
@@ -150,17 +152,14 @@ def write_columns(
         return
     note_columns(rows, names)
     for name in names:
+        is_there = name in given or (isinstance(value, Data) and name in value.rows.columns.named)
         own = (
-            given.get(None, ()) + given[name]
-            if name in given and len(names) > 1
+            given.get(None, ()) + given.get(name, ())
+            if is_there and len(names) > 1
             else marks_in(value)
         )
         marks[name] = unique(marks.get(name, ()) * partly + applied(own, place))
-    old = rows.columns
-    rows = rows._replace(
-        marks=marks,
-        columns=old._replace(named=old.named.union(names), dropped=old.dropped.difference(names)),
-    )
+    rows = rows._replace(marks=marks, columns=with_names(rows.columns, names))
     if (
         isinstance(value, Data)
         and value.rows.order.kind == "sorted"
@@ -195,4 +194,10 @@ def names_without(names: Data, dropped: Iterable[str]) -> Data:
 def _without(columns: Columns, names: list[str]) -> Columns:
     return columns._replace(
         named=columns.named.difference(names), dropped=columns.dropped.union(names)
+    )
+
+
+def with_names(columns: Columns, names: list[str]) -> Columns:
+    return columns._replace(
+        named=columns.named.union(names), dropped=columns.dropped.difference(names)
     )

@@ -4,7 +4,17 @@ from collections.abc import Iterable, Sequence
 
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.provenance import Cut, Source
-from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Marks, Order, Origin, Rows, Size
+from pytest_splitaudit.rules.rows import (
+    Columns,
+    Lesson,
+    Mark,
+    Marks,
+    Order,
+    Origin,
+    Resampling,
+    Rows,
+    Size,
+)
 from pytest_splitaudit.static.interpreter.joins import distinct_strands, join, rank
 from pytest_splitaudit.static.interpreter.machine import Machine, converts, rows_of
 from pytest_splitaudit.static.interpreter.marks import (
@@ -128,6 +138,8 @@ def _list_as_data(m: Machine, items: Items, place: Place, depth: int) -> Data:
     elif items.exact and any(part.form != "element" for part in parts):
         return side_by_side(parts, place)
     else:
+        if items.within_a_row:
+            parts.sort(key=lambda part: part.is_digest)
         literal = _gathered(parts, size)
         if parts[0].form != "element":  # each item has become one row
             own = {
@@ -140,6 +152,9 @@ def _list_as_data(m: Machine, items: Items, place: Place, depth: int) -> Data:
             )
         elif items.within_a_row or (items.exact and parts[0].turns[0]):  # parts of one row
             literal.form, literal.turns = "element", parts[0].turns
+            earlier = set(flat(parts[0].rows))  # later fields of a row are no copies of it
+            kept = (m for m in flat(literal.rows) if m in earlier or not isinstance(m, Resampling))
+            literal.rows = literal.rows._replace(marks=as_whole(kept))
     if items.label and not literal.is_digest and not items.exact and not m.frame.given:
         literal.rows = literal.rows._replace(label=items.label)
     if items.runs and len(set(items.runs)) > 1:
@@ -206,6 +221,8 @@ def side_by_side(parts: Sequence[Data], place: Place) -> Data:
     """Columns of the same rows, bound together."""
     main = max(parts, key=rank)
     marks = main.rows.marks
+    if main.rows.column and not main.is_digest:
+        marks = {main.rows.column: flat(main.rows)}
     for part in parts:
         if part is not main:
             own: Marks = (
@@ -217,8 +234,6 @@ def side_by_side(parts: Sequence[Data], place: Place) -> Data:
                 if main.is_digest
                 else {column: applied(group, place) for column, group in own.items()},
             )
-    if main.rows.column and not main.is_digest:
-        marks = {**marks, None: (), main.rows.column: flat(main.rows)}
     named = {
         name for part in parts for name in (*part.rows.columns.named, part.rows.column) if name
     }
@@ -253,6 +268,8 @@ def combine(
     for value in values:
         if value is not main:
             marks = [mark for mark in marks_in(value) if mark not in known]
+            if isinstance(value, Data) and value.form == "aggregate" != main.form:  # no row's own
+                marks = [mark for mark in marks if not isinstance(mark, Origin)]
             added += marks if main.is_digest else applied(marks, place, topic)
             if (
                 isinstance(value, Data)

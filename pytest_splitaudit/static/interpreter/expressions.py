@@ -4,6 +4,7 @@ from functools import partial
 from itertools import pairwise
 
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
+from pytest_splitaudit.static.interpreter.functions import softened
 from pytest_splitaudit.static.interpreter.indexing import index
 from pytest_splitaudit.static.interpreter.joins import (
     MOST_OPTIONS,
@@ -116,6 +117,8 @@ def _binary(m: Machine, node: nodes.Binary) -> Value:
         return combine(m, [left, right], m.place(node))
     if isinstance(left, Constant) and isinstance(right, Constant):
         return Constant(left.value or right.value, soft=True)
+    if isinstance(left, Data) and left.form == "opaque" and isinstance(constant(right), str):
+        return softened(right)  # an option, or else its default
     return join(m, list(zip(sides(verdict), (left, right), strict=True)))
 
 

@@ -48,16 +48,26 @@ def index(
         return found
     if isinstance(name, str) and data.blocks and (role := role_of(name)):  # concat(keys=[...])
         return blocks_of(data, data.blocks[:1] if role == "train" else data.blocks[-1:])
+    if data.form == "summary" and isinstance(key, Data) and key.output_of:
+        data = data.like(form="table")  # one statistic for each recording, and those are split
     if data.is_digest:
         return combine(m, [data, key if isinstance(key, Data) and key.is_digest else None], place)
     if isinstance(key, Items) and key.is_tuple and key.exact and key.items:
-        return pick_columns(m, pick_rows(m, data, key.items[0], place), key.items[1:], place)
+        which = key.items[0]
+        # With all rows, a column is a view: a change in place reaches the table.
+        is_all = isinstance(which, Slice) and which.is_full
+        picked = data if is_all else pick_rows(m, data, which, place)
+        return pick_columns(m, picked, key.items[1:], place)
     if not rows_first and names_columns(data, key, spelled):
         return select_columns(data, key, place)
     return pick_rows(m, data, key, place)
 
 
 def names_columns(data: Data, key: Value, spelled: str) -> bool:
+    if data.frame and (
+        isinstance(key, Range) or (isinstance(key, Data) and key.range and key.is_list)
+    ):
+        return not data.polars  # pandas numbers the columns of a file with no header
     if isinstance(key, Slice | Range) or (
         isinstance(key, Data) and key.form in ("mask", "positions")
     ):
@@ -179,12 +189,7 @@ def _slice(m: Machine, data: Data, key: Slice, place: Place) -> Data:
         return _one_row(m, data, side, place)
     if key.is_full or data.form == "element":
         return data.like()
-    if (
-        isinstance(key.start, Number)
-        and key.start.slides
-        and isinstance(key.stop, Number)
-        and key.stop.slides
-    ):
+    if isinstance(key.start, Number) and _windows_overlap(key.start, key.stop):
         window = _one_row(m, data, key.start, place)
         rows = narrowed(window.rows, Cut("key", ("item", "window"), None, place))
         return window.like(rows.with_marks(Lag(place, "the sliding window")))
@@ -210,6 +215,16 @@ def _slice(m: Machine, data: Data, key: Slice, place: Place) -> Data:
     if part.rows.order.redrawn and (added := cuts.cuts_added(part.rows, data.rows)):
         _redraw(m, data, part, added[0])
     return part
+
+
+def _windows_overlap(start: Number, stop: Value | None) -> bool:
+    """From turn to turn. Batches move on by their own width, and so share no row."""
+    if not isinstance(stop, Number) or (start.slides and stop.slides):
+        return isinstance(stop, Number)
+    if not (start.stride and stop.lead and stop.loop is start.loop):
+        return False
+    stride, width = count_in(start.stride), count_in(stop.lead)
+    return stride is not None and width is not None and stride < width
 
 
 def _redraw(m: Machine, stream: Data, part: Data, cut: Cut) -> None:

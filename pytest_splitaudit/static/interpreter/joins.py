@@ -21,6 +21,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Items,
     Number,
     Value,
+    is_none,
 )
 
 MOST_OPTIONS = 6
@@ -129,10 +130,15 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
     if not rich:
         return first if all(value.key == first.key for _, value in expanded) else m.unknown()
     values = [value for _, value in rich]
-    if len(rich) == 1 and isinstance(only := values[0], Data) and only.form == "table":
+    only = values[0]
+    if len(rich) == 1 and isinstance(only, Data) and only.form == "table":
         # Rows on one branch and None on the other exist only on that branch.
         twin = only.copy()
         twin.rows = guarded(only.rows, rich[0][0])
+        return twin
+    if len(rich) == 1 and isinstance(only, Data) and only.is_digest:
+        twin = only.copy()
+        twin.optional = any(is_none(value) for _, value in expanded)
         return twin
     if len(set(values)) == 1 and not (len(rich) == 1 and m.unrolled > 1 and _is_network(values[0])):
         return values[0]

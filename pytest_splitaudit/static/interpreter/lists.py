@@ -32,7 +32,8 @@ def append(m: Machine, items: Items, item: Value, place: Place) -> None:
         first, *rest = item.items  # (features, label), or the fields of one row
         first = _collected(m, items, first, loops, place) if _is_row(first) else first
         rest = [_filtered(m, each, loops, place) if _is_row(each) else each for each in rest]
-        item = Items((first, *rest), item.exact, item.is_tuple)
+        fields = Items((first, *rest), item.exact, item.is_tuple)
+        fields.within_a_row, item = item.within_a_row, fields
     elif isinstance(item, Data) and loops and _is_same_each_turn(item, loops[-1]):
         m.heap.set(items, copies=True)
     elif isinstance(item, Data) and item.form == "table" and m.guards:
@@ -159,7 +160,8 @@ def _grow(
         if all(isinstance(item, Constant) for item in grown[-MOST_ITEMS:])
         else 4 * MOST_ITEMS
     )
-    length = None if items.length is None or added is None else items.length + added
+    is_counted = items.length is not None and items.born > m.uncounted_since
+    length = (items.length or 0) + added if is_counted and added is not None else None
     m.heap.set(
         items,
         items=grown[-most:],

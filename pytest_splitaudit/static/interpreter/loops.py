@@ -80,7 +80,7 @@ def any_turn(m: Machine, over: Value, loop: Loop, place: Place) -> Value:
     """An item that stands for all."""
     if isinstance(over, Range):
         counter = Number()
-        counter.loop, counter.slides = loop, over.by_one
+        counter.loop, counter.slides, counter.stride = loop, over.by_one, over.step
         return counter
     if isinstance(over, Zipped):
         return Items(tuple(any_turn(m, part, loop, place) for part in over.parts), is_tuple=True)
@@ -110,7 +110,9 @@ def any_turn(m: Machine, over: Value, loop: Loop, place: Place) -> Value:
     data = as_data(m, over, place)
     if data.frame and not data.rows.column and data.form == "table":
         return m.unknown("names")
-    return element_of(data, loop.serial)
+    row = element_of(data, loop.serial)
+    row.view_of = (data, None) if data is over and not data.frame and not data.is_digest else None
+    return row
 
 
 def _this_turn(item: Value, loop: Loop) -> Value:
@@ -136,12 +138,15 @@ def repeat(
 ) -> Signal:
     turns, guards, signal = known_turns(m, over), m.guards, None
     if turns is not None and _is_worth_unrolling(m, turns):
-        outer, m.unrolled = m.unrolled, m.unrolled * len(turns)
+        outer = m.unrolled, m.uncounted_since
+        m.unrolled *= len(turns)
+        if not getattr(over, "exact", True):
+            m.uncounted_since = next_serial()
         for item in turns:
             signal, m.guards = body(item), guards
             if signal and signal != "continue":
                 break
-        m.unrolled = outer
+        m.unrolled, m.uncounted_since = outer
     elif isinstance(over, Items) and over.exact and not over.items and over.is_tuple:
         return None
     else:

@@ -115,6 +115,7 @@ class Machine:
         self.importing = 0
         self.resolving: set[tuple[Scope, str]] = set()
         self.unrolled = 1
+        self.uncounted_since = 0  # the start of an unrolled loop that has more turns than we run
         self.statement_began = 0
         self.declared_size: Size | None = None  # by a rows=N comment on this statement
         # What it has met.

@@ -83,6 +83,8 @@ def arithmetic(m: Machine, symbol: str, left: Value, right: Value) -> Number:
     numbers = [each for each in (left, right) if isinstance(each, Number)]
     result.loop = next((each.loop for each in numbers if each.loop), None)
     result.slides = symbol in "+-" and sum(each.slides for each in numbers) == 1
+    if symbol == "+" and isinstance(left, Number) and left.stride:
+        result.lead = right
     lengths = [each for each in numbers if each.share is not None and each.rows]
     if lengths and not result.loop:
         result.rows = lengths[0].rows

@@ -4,10 +4,11 @@ import re
 
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import Guard
-from pytest_splitaudit.static.interpreter.conversion import as_data, combine
+from pytest_splitaudit.static.interpreter.columns import with_names
+from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
 from pytest_splitaudit.static.interpreter.lists import concatenated, repeated
 from pytest_splitaudit.static.interpreter.machine import Machine
-from pytest_splitaudit.static.interpreter.marks import Predicted, Scored, without
+from pytest_splitaudit.static.interpreter.marks import Predicted, Scored, marks_in, without
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, fold, is_number
 from pytest_splitaudit.static.interpreter.scoring import comparable_scores, scores_of
 from pytest_splitaudit.static.interpreter.stacks import stack
@@ -23,6 +24,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Value,
     View,
     constant,
+    strings,
 )
 
 # Each comparison as one of three questions, and the answer that makes it true.
@@ -43,6 +45,8 @@ def operate(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
         return compare(m, symbol, left, right, place)
     if text := _joined_text(symbol, left, right):
         return text
+    if symbol == "+" and (names := _more_names(m, left, right)):
+        return names
     if isinstance(left, Items) or isinstance(right, Items):
         if symbol == "+" and isinstance(left, Items) and isinstance(right, Items):
             return concatenated(m, left, right, place)
@@ -75,6 +79,18 @@ def operate(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
         result.form, result.test = "mask", (result.key, None, True)
         result.rows = result.rows._replace(column=None)
     return result
+
+
+def _more_names(m: Machine, *lists: Value) -> Data | None:
+    """A table's column names, and a list of others."""
+    for names, more in (lists, lists[::-1]):
+        if isinstance(names, Data) and names.form == "names" and isinstance(more, Items):
+            longer, added = digest(m, [*marks_in(names), *marks_in(more)]), strings(more)
+            longer.form = "names"
+            if names.listed and added:
+                longer.listed = with_names(names.listed, added)
+            return longer
+    return None
 
 
 def _is_scalar(value: Value, other: Value) -> bool:
@@ -141,6 +157,12 @@ def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
     )
     if question in "<>" and is_column and (is_number(level) or isinstance(level, str)):
         result.test = Threshold(result.test[0], level, question == ">"), None, outcome
+    elif question == "in" and (names := strings(right)) and isinstance(right, Items):
+        result.test = (
+            result.test[0],
+            frozenset(("==", Constant(name).key) for name in names),
+            outcome,
+        )
     elif question != "==":  # such tests are not exclusive as different values are
         result.test = (result.test[0], question, right.key), None, outcome
     result.ranks = question in "<>" and bool(comparable_scores(left) or comparable_scores(right))
@@ -162,7 +184,9 @@ def _decided(symbol: str, left: Value, right: Value) -> bool | None:
         and right.value is None
     ):
         maybe_none = isinstance(left, Constant | Either) or (
-            isinstance(left, Data) and left.form in ("opaque", "element") and not left.present
+            isinstance(left, Data)
+            and (left.optional or left.form in ("opaque", "element"))
+            and not left.present
         )
         return None if maybe_none else symbol in ("is not", "!=")
     if (

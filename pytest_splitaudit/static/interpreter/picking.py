@@ -29,6 +29,7 @@ def keep_where(m: Machine, data: Data, mask: Data, place: Place) -> Data:
     known = set(flat(data.rows))
     learned = (mark for mark in marks_in(mask) if isinstance(mark, Lesson) and mark not in known)
     result = cuts.keep(m, data, cut, cuts.at_most(data.rows.size))
+    cut.may_miss |= mask.may_miss
     result.rows = result.rows._replace(
         trail=data.rows.trail + mask.rows.trail[-1:] * (cut.kind == "random")
     )

@@ -150,7 +150,7 @@ class _Runner:
             hand_over_result(m, result)
         except OutOfBudget:
             self.outcome.unfinished.append(m.place(function.node))
-            result, m.loops, m.unrolled = m.unknown(), (), 1
+            result, m.loops, m.unrolled, m.uncounted_since = m.unknown(), (), 1, 0
         if not was_called:
             m.facts.discard(called)
         if not then:

@@ -153,6 +153,7 @@ def choose(
                 rows=rows,
                 candidates=candidates,
                 by_hand=True,
+                pooled=len(by_rows) > 1,
                 scored_at=sites,
             )
         )

@@ -1,5 +1,6 @@
 """Branches and the simple statements."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -93,6 +94,7 @@ def _if(m: Machine, node: nodes.If) -> Signal:
         isinstance(tested, Data)
         and tested.ranks
         and (tested.ranks == "each other" or _keeps_the_best(node))
+        and not _only_tracks(m, node)
     ):
         choose(m, comparable_scores(tested), m.place(node.test), "keeping the best so far")
     arms = [
@@ -123,6 +125,15 @@ def _keeps_the_best(node: nodes.If) -> bool:
     """`if score > best: best = score`, in any of its spellings."""
     tested = {nodes.spelling(each) for each in _operands(node.test)} - {""}
     return not tested.isdisjoint(nodes.assigned_names(node.then + node.otherwise))
+
+
+def _only_tracks(m: Machine, node: nodes.If) -> bool:
+    """The best score is kept in a name that is only started, tested and set: nothing is chosen."""
+    match node.then + node.otherwise:
+        case [nodes.Assign(targets=[nodes.Name(name=name)])]:
+            cells = m.project.program(m.code.path).cells
+            return sum(len(re.findall(rf"\b{name}\b", code.cell.text)) for code in cells) == 3
+    return False
 
 
 def _operands(node: nodes.Expression) -> Iterator[nodes.Expression]:

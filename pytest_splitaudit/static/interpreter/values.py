@@ -58,6 +58,8 @@ class Number(Value):
     rows: Rows | None = None
     loop: "Loop | None" = None  # it counts this loop's turns
     slides = False  # and moves by one row a turn
+    stride: Value | None = None  # or by this many
+    lead: Value | None = None  # what was last added to such a counter
 
     def __init__(self, key: Hashable = None) -> None:
         super().__init__()
@@ -108,6 +110,7 @@ class Data(Value):
     blocks: tuple[Block, ...] = ()
     reindexed: Place | None = None
     turns = (0, 0)  # for a row, the outermost and the innermost loop that pick it
+    may_miss = False  # a mask that may keep none of the rows that we take its table to hold
     target: "Data | None" = None  # the labels that a wrapper holds
     # These describe this very object, and do not pass to what is derived from it.
     test: Guard | None = None  # what a comparison asks
@@ -116,6 +119,7 @@ class Data(Value):
     whole: "Data | None" = None  # torch's `.dataset`: a Subset's parent, or what a loader loads
     is_loader = False
     present = False  # a part that was looked up by key, and so is not None
+    optional = False  # a statistic that is None on another branch
     is_list = False  # by list() or tolist(), so that + joins
     range: "Range | None" = None  # for positions that are one unbroken run
     listed: Columns | None = None  # for names: the columns that they certainly are
@@ -140,6 +144,7 @@ class Data(Value):
             "blocks",
             "reindexed",
             "turns",
+            "may_miss",
             "target",
         ):
             if name in own:
@@ -203,6 +208,7 @@ class Slice(Value):
 
 class Range(Value):
     length: int | None = None
+    step: Value | None = None
 
     def __init__(self, start: Value, stop: Value, by_one: bool = True) -> None:
         super().__init__()
