@@ -22,6 +22,8 @@ FEWEST_SPLITTABLE = 3
 # In time order the first fold trains on only the earliest rows, and they must not be too few.
 FIRST_FOLD_ROWS = 10
 FEWEST_TIME_ORDERED_ROWS = 3 * FIRST_FOLD_ROWS
+FIRST_FOLD_GROUPS = 3
+FEWEST_TIME_ORDERED_GROUPS = 40
 
 # The test set takes the usual share, and more only to reach its minimum or a margin asked for.
 USUAL_TEST_SHARE = 0.2
@@ -45,7 +47,7 @@ class Plan(NamedTuple):
     folds: int | None
     """The folds that choose among candidates."""
     margin: float
-    """Half the 95% interval of the final score: in accuracy, or as a share of the RMSE."""
+    """Half the 95% interval of the final score: in its unit, or as a share of an RMSE or MAE."""
     outer_folds: int | None
     validation_needed: int
     test_needed: int
@@ -61,10 +63,15 @@ def wilson_interval(accuracy: float, rows: int) -> tuple[float, float]:
     return max(0.0, centre - reach), min(1.0, centre + reach)
 
 
-def score_margin(rows: int, task: Task, accuracy: float = DEFAULT_ACCURACY) -> float:
-    """Half the 95% interval, by the normal approximation. For RMSE, normal errors are assumed."""
+def score_margin(
+    rows: int, task: Task, accuracy: float = DEFAULT_ACCURACY, spread: float | None = None
+) -> float:
+    """Half the 95% interval, by the normal approximation. For RMSE, normal errors are assumed.
+
+    Any other score needs its `spread`: its standard error, times the root of the rows.
+    """
     variance = accuracy * (1 - accuracy) if task == "classification" else 0.5
-    return Z_95 * math.sqrt(variance / rows)
+    return Z_95 * math.sqrt((spread**2 if spread else variance) / rows)
 
 
 def optimism(candidates: int, rows: int, accuracy: float = DEFAULT_ACCURACY) -> float:
@@ -96,6 +103,7 @@ def plan_split(
     task: Task = "classification",
     refit: bool = True,
     accuracy: float = DEFAULT_ACCURACY,
+    spread: float | None = None,
     margin: float | None = None,
     rare_share: float | None = None,
     groups: int | None = None,
@@ -119,7 +127,7 @@ def plan_split(
         validation is None or validation < rows,
         f"{validation or 0:,} validation rows leave none of {rows:,} for training",
     )
-    require_one_structure(groups is not None, time_ordered)
+    require(spread is None or 0 < spread < 1e6, f"spread must be above 0, not {spread}")
     least, units = _least_part_and_units(rows, task, rare_share, groups)
     if time_ordered:
         require(
@@ -127,8 +135,14 @@ def plan_split(
             f"folds in time order take at least {FEWEST_TIME_ORDERED_ROWS} rows, not {rows}",
         )
         units = min(units, max(FEWEST_SPLITTABLE, math.isqrt(rows // FIRST_FOLD_ROWS) - 1))
+    if time_ordered and groups is not None:
+        require(
+            groups >= FEWEST_TIME_ORDERED_GROUPS,
+            f"folds in time order take at least {FEWEST_TIME_ORDERED_GROUPS} groups, not {groups}",
+        )
+        units = min(units, max(FEWEST_SPLITTABLE, math.isqrt(groups // FIRST_FOLD_GROUPS) - 1))
 
-    test_needed = _rows_for_margin(margin or DEFAULT_MARGIN, task, accuracy)
+    test_needed = _rows_for_margin(margin or DEFAULT_MARGIN, task, accuracy, spread)
     share = LARGEST_TEST_SHARE if margin else USUAL_TEST_SHARE
     test = _test_rows(rows, test_needed, least, share)
     rest = rows - test
@@ -148,17 +162,10 @@ def plan_split(
         validation=held,
         test=test,
         folds=None if holdout else min(FOLDS, inner_units),
-        margin=score_margin(test or rows, task, accuracy),
+        margin=score_margin(test or rows, task, accuracy, spread),
         outer_folds=outer_folds,
         validation_needed=needed,
         test_needed=test_needed,
-    )
-
-
-def require_one_structure(grouped: bool, time_ordered: bool) -> None:
-    require(
-        not (grouped and time_ordered),
-        "give groups or time order, not both: take the one in which future rows will be new",
     )
 
 
@@ -192,8 +199,10 @@ def _test_rows(rows: int, wanted: int, least: int, share: float) -> int:
     return count if count <= rows * LARGEST_TEST_SHARE else 0
 
 
-def _rows_for_margin(margin: float, task: Task, accuracy: float) -> int:
-    return math.ceil((score_margin(1, task, accuracy) / margin) ** 2)
+def _rows_for_margin(
+    margin: float, task: Task, accuracy: float, spread: float | None = None
+) -> int:
+    return math.ceil((score_margin(1, task, accuracy, spread) / margin) ** 2)
 
 
 @cache

@@ -2,22 +2,32 @@
 
 import math
 
-from .evidence import Task
+from .metrics import USUAL, Metric
 from .sizing import MINIMUM_RARE_ROWS, MINIMUM_ROWS, Plan
 
 WIDTH = 80
+_LATER_GROUPS = '''
+
+class LaterGroupsSplit(TimeSeriesSplit):
+    """Scores later rows, and never trains on their groups."""
+
+    def split(self, X, y=None, groups=None):
+        for earlier, later in super().split(X):
+            yield earlier[~np.isin(groups[earlier], groups[later])], later
+
+'''
 
 
 def sklearn_code(
     plan: Plan,
-    task: Task,
+    metric: Metric,
     *,
     refit: bool = True,
     rare_share: float | None = None,
     groups: int | None = None,
     time_ordered: bool = False,
 ) -> str:
-    script = _Script(plan, task, groups, time_ordered)
+    script = _Script(plan, metric, groups, time_ordered)
     script.stand_in_data(rare_share)
     if plan.outer_folds:
         script.nested_cross_validation(plan.outer_folds, rare_share)
@@ -31,10 +41,11 @@ def sklearn_code(
 
 
 class _Script:
-    def __init__(self, plan: Plan, task: Task, groups: int | None, time_ordered: bool) -> None:
+    def __init__(self, plan: Plan, metric: Metric, groups: int | None, time_ordered: bool) -> None:
         self._plan = plan
         self._rows = plan.train + plan.validation + plan.test
-        self._classes = task == "classification"
+        self._classes = metric.task == "classification"
+        self._scoring = None if metric in USUAL.values() else metric.scoring
         self._groups = groups
         self._time_ordered = time_ordered
         self._imports: dict[str, set[str]] = {}
@@ -60,8 +71,15 @@ class _Script:
             arguments += [f"weights=[{1 - rare_share:.6g}]", "flip_y=0"]
         maker = self._use("datasets", "make_classification" if self._classes else "make_regression")
         self._call("X, y", maker, *arguments, "random_state=0")
-        if self._groups:
+        if self._groups and self._time_ordered:
+            self._lines.append(f"groups = np.arange(len(y)) * {self._groups} // len(y)")
+            if self._plan.folds:
+                self._use("model_selection", "TimeSeriesSplit")
+                self._lines.append(_LATER_GROUPS)
+        elif self._groups:
             self._lines.append(f"groups = np.arange(len(y)) % {self._groups}")
+        if self._scoring:
+            self._lines.append(f'scorer = {self._use("metrics", "get_scorer")}("{self._scoring}")')
 
     def nested_cross_validation(self, outer_folds: int, rare_share: float | None) -> None:
         if not self._plan.validation_needed:
@@ -71,7 +89,7 @@ class _Script:
             self._search()
             scored = "search"
         self._lines.append(f"outer = {self._splitter(outer_folds)}")
-        arguments = [scored, "X", "y", "cv=outer"]
+        arguments = [scored, "X", "y", "cv=outer", *self._scoring_argument()]
         if self._groups:
             arguments.append("groups=groups")
             arguments += ['params={"groups": groups}'] if scored == "search" else []
@@ -98,8 +116,9 @@ class _Script:
         ]
         self._hold_out("", "rest", "test", self._plan.test)
         self._hold_out("_rest", "train", "val", self._plan.validation)
+        score = self._score("m.fit(X_train, y_train)", "val")
         self._lines += [
-            "scores = [m.fit(X_train, y_train).score(X_val, y_val) for m in candidates]",
+            f"scores = [{score} for m in candidates]",
             "best = candidates[scores.index(max(scores))]",
             *(["best.fit(X_rest, y_rest)"] if refit else []),
         ]
@@ -113,6 +132,8 @@ class _Script:
 
     def _accept_scarcity(self, scored: int, rare_share: float | None) -> None:
         """`check` rightly warns of so few rows, but no other split would score more of them."""
+        if self._groups and self._time_ordered:
+            return  # it cannot count the rows of a splitter of our own
         if scored < MINIMUM_ROWS:
             code, reason = "SA101", f"there are only {self._rows} rows"
         elif rare_share and round(scored * rare_share) < MINIMUM_RARE_ROWS:
@@ -128,18 +149,27 @@ class _Script:
             f'grid = {{"{step}__{self._setting}": {self._values}}}',
             "",
             f"folds = {self._splitter(self._plan.folds)}",
-            f"search = {self._use('model_selection', 'GridSearchCV')}(model, grid, cv=folds)",
         ]
+        search = self._use("model_selection", "GridSearchCV")
+        self._call("search", search, "model", "grid", "cv=folds", *self._scoring_argument())
 
     def _hold_out(self, source: str, kept: str, held: str, rows: int) -> None:
         X, y, groups = f"X{source}", f"y{source}", f"groups{source}"
         if self._groups:
-            count = math.ceil(rows * self._groups / self._rows)
-            splitter = self._use("model_selection", "GroupShuffleSplit")
+            if self._time_ordered:
+                self._lines += [
+                    f"{kept}, {held} = np.split(np.arange(len({y})), [-{rows}])",
+                    f"{kept} = {kept}[~np.isin({groups}[{kept}], {groups}[{held}])]",
+                ]
+            else:
+                count = math.ceil(rows * self._groups / self._rows)
+                splitter = self._use("model_selection", "GroupShuffleSplit")
+                self._lines += [
+                    f"# {count} groups hold about {rows} rows.",
+                    f"splitter = {splitter}(n_splits=1, test_size={count}, random_state=0)",
+                    f"{kept}, {held} = next(splitter.split({X}, {y}, {groups}))",
+                ]
             self._lines += [
-                f"# {count} groups hold about {rows} rows.",
-                f"splitter = {splitter}(n_splits=1, test_size={count}, random_state=0)",
-                f"{kept}, {held} = next(splitter.split({X}, {y}, {groups}))",
                 f"X_{kept}, y_{kept} = {X}[{kept}], {y}[{kept}]",
                 f"X_{held}, y_{held} = {X}[{held}], {y}[{held}]",
                 *(["groups_rest = groups[rest]"] if kept == "rest" else []),
@@ -154,6 +184,8 @@ class _Script:
         )
 
     def _splitter(self, folds: int | None) -> str:
+        if self._time_ordered and self._groups:
+            return f"LaterGroupsSplit(n_splits={folds})"
         if self._time_ordered:
             return f"{self._use('model_selection', 'TimeSeriesSplit')}(n_splits={folds})"
         name = f"{'Stratified' if self._classes else ''}{'Group' if self._groups else ''}KFold"
@@ -166,10 +198,17 @@ class _Script:
         return f"{self._use('pipeline', 'make_pipeline')}({scaler}(), {model}({setting}))"
 
     def _report(self, model: str) -> None:
-        self._lines.append(f'print("test {self._metric()}:", {model}.score(X_test, y_test))')
+        self._lines.append(f'print("test {self._metric()}:", {self._score(model, "test")})')
+
+    def _score(self, model: str, part: str) -> str:
+        rows = f"X_{part}, y_{part}"
+        return f"scorer({model}, {rows})" if self._scoring else f"{model}.score({rows})"
+
+    def _scoring_argument(self) -> list[str]:
+        return ["scoring=scorer"] if self._scoring else []
 
     def _metric(self) -> str:
-        return "accuracy" if self._classes else "R^2"
+        return self._scoring or ("accuracy" if self._classes else "R^2")
 
     def _call(self, targets: str, function: str, *arguments: str) -> None:
         opening, listed = f"{targets} = {function}(", ", ".join(arguments)

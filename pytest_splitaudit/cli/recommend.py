@@ -23,6 +23,7 @@ from pytest_splitaudit.simulation_output.options import (
 )
 from pytest_splitaudit.simulation_output.terminal import print_json, printable, progress_bar
 from pytest_splitaudit.simulator import evidence, sizing, snippet
+from pytest_splitaudit.simulator.metrics import METRICS, USUAL, Metric, metric_named
 from pytest_splitaudit.tables import read_table, with_names
 
 if TYPE_CHECKING:
@@ -37,13 +38,14 @@ ROWS_OPTIONS = {
     "--groups": (int, "G", "the number of patients, users or other groups of rows"),
     "--time-ordered": (None, None, "the model will predict later rows from earlier ones"),
     "--validation": (int, "V", "the validation rows needed, if you have measured that"),
+    "--spread": (float, "S", "with --metric: the score's standard error on n rows, times sqrt(n)"),
 }
 DATA_OPTIONS = {
     "--target": (str, "COLUMN", "the column to predict"),
     "--models": (str, "MODULE:NAME", "your estimators or search object (default: a built-in set)"),
     "--group": (str, "COLUMN", "rows that share its value stay together"),
     "--time": (str, "COLUMN", "numbers or ISO dates that order the rows"),
-    "--tolerance": (float, "T", "the acceptable mean selection loss, in error rate or RMSE"),
+    "--tolerance": (float, "T", "the acceptable mean selection loss, in the metric's unit"),
     "--halvings": (int, "H", "more give steadier figures, at one fit of each candidate apiece"),
     "--max-rows": (int, "N", "larger tables are sampled down to this"),
     "--seed": (int, "S", "default: 0"),
@@ -62,6 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: classification, or with --data what the models or the target imply",
     )
     parser.add_argument(
+        "--metric", metavar="NAME", help=f"{', '.join(METRICS)} (default: accuracy or rmse)"
+    )
+    parser.add_argument(
         "--no-refit", action="store_true", help="the chosen model ships as it was trained"
     )
     parser.add_argument(
@@ -74,7 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--margin",
         type=float,
         metavar="E",
-        help="the final score's 95%% half-width: 0.01 is one point, or 1%% of the RMSE",
+        help="the final score's 95%% half-width: 0.01 is one point, or 1%% of an RMSE or MAE",
     )
     add_output_arguments(parser)
     for title, table in (("with --rows", ROWS_OPTIONS), ("with --data", DATA_OPTIONS)):
@@ -91,8 +96,6 @@ def run(options: argparse.Namespace) -> int:
     for flag in foreign:
         if getattr(options, flag[2:].replace("-", "_")) is not None:
             raise UsageError(f"{flag} works only with {other_mode}")
-    if options.task == "regression" and options.accuracy is not None:
-        raise UsageError("--accuracy applies only to classification")
     check_plot(options.plot)
     with as_usage_errors():
         (_for_data if options.data else _for_rows)(options)
@@ -100,24 +103,25 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _for_rows(options: argparse.Namespace) -> None:
+    metric = _metric_for_rows(options)
     asked: dict[str, Any] = {
         "candidates": evidence.ARTICLE_CANDIDATES,
-        "task": "classification",
         "accuracy": sizing.DEFAULT_ACCURACY,
         "refit": not options.no_refit,
         "time_ordered": bool(options.time_ordered),
-        **dict.fromkeys(("margin", "rare_share", "groups")),
+        **dict.fromkeys(("spread", "margin", "rare_share", "groups")),
     }
-    asked |= _given(options, "candidates", "task", "accuracy", "margin", "rare_share", "groups")
-    plan = sizing.plan_split(options.rows, validation=options.validation, **asked)
+    asked |= _given(options, "candidates", "accuracy", "spread", "margin", "rare_share", "groups")
+    plan = sizing.plan_split(options.rows, task=metric.task, validation=options.validation, **asked)
     request = advice.Request(
         rows=options.rows,
+        metric=metric,
         own_count=options.validation is not None,
         **asked,
     )
     code = snippet.sklearn_code(
         plan,
-        request.task,
+        metric,
         refit=request.refit,
         rare_share=request.rare_share,
         groups=request.groups,
@@ -137,12 +141,30 @@ def _for_rows(options: argparse.Namespace) -> None:
         recommendation_text.show_plan(plan, request, code)
 
 
+def _metric_for_rows(options: argparse.Namespace) -> Metric:
+    metric = USUAL[options.task or "classification"]
+    if options.metric is not None:
+        metric = metric_named(options.metric, options.task)
+    if options.accuracy is not None and metric.name != "accuracy":
+        raise UsageError("--accuracy applies only to classification that is scored by it")
+    if metric in USUAL.values():
+        if options.spread is not None:
+            raise UsageError("--spread applies only to a --metric other than accuracy and rmse")
+    elif options.spread is None or (options.validation is None and options.candidates != 1):
+        raise UsageError(
+            f"the counts for {metric.label} depend on your data: measure them with --data, "
+            "or give --validation and --spread"
+        )
+    return metric
+
+
 def _for_data(options: argparse.Namespace) -> None:
     found = _measure(options)
     request = advice.Request(
         rows=found.rows,
         candidates=len(found.errors),
-        task=found.task,
+        metric=METRICS[found.metric],
+        spread=found.spread,
         refit=not options.no_refit,
         accuracy=found.accuracy or sizing.DEFAULT_ACCURACY,
         margin=options.margin,
@@ -191,7 +213,7 @@ def _measure(options: argparse.Namespace) -> DataRecommendation:
             refit=not options.no_refit,
             n_jobs=-1 if options.workers is None else options.workers,
             progress=progress,
-            **_given(options, "task", "tolerance", "accuracy", "margin"),
+            **_given(options, "task", "metric", "tolerance", "accuracy", "margin"),
             **_given(options, "halvings", "max_rows", "seed"),
         )
 
@@ -237,6 +259,7 @@ def _plan_document(plan: sizing.Plan, request: advice.Request) -> dict[str, Any]
     return {
         **plan._asdict(),
         "task": request.task,
+        "metric": request.metric.name,
         "buys": advice.what_it_buys(plan, request),
         "assumptions": advice.assumptions(plan, request),
     }
@@ -251,7 +274,9 @@ def _command_for_code(plan: sizing.Plan, request: advice.Request) -> str:
         "--task": request.task,
         "--candidates": request.candidates,
         "--validation": min(plan.validation_needed, request.rows - 1),
-        "--accuracy": request.accuracy if request.task == "classification" else None,
+        "--accuracy": request.accuracy if request.metric.name == "accuracy" else None,
+        "--metric": request.metric.name if request.spread else None,
+        "--spread": request.spread,
         "--margin": request.margin,
         "--rare-share": f"{rare_share:.6g}" if scarce else None,
         "--groups": request.groups,

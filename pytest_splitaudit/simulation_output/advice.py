@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pytest_splitaudit.simulator import evidence, sizing
 from pytest_splitaudit.simulator.evidence import Task
+from pytest_splitaudit.simulator.metrics import Metric
 from pytest_splitaudit.simulator.sizing import Plan
 
 
@@ -14,15 +15,23 @@ class Request:
 
     rows: int
     candidates: int
-    task: Task
+    metric: Metric
     refit: bool
     accuracy: float
+    spread: float | None
     margin: float | None
     rare_share: float | None
     groups: int | None
     time_ordered: bool
     own_count: bool
     """The validation count comes from the user's data, not from the evidence table."""
+
+    @property
+    def task(self) -> Task:
+        return self.metric.task
+
+    def margin_on(self, rows: int) -> float:
+        return sizing.score_margin(rows, self.task, self.accuracy, self.spread)
 
 
 def headline(plan: Plan, request: Request) -> str:
@@ -59,26 +68,35 @@ def assumptions(plan: Plan, request: Request) -> list[str]:
         )
     elif plan.folds and not request.refit:
         found.append("K-fold leaves no one fitted model, so its winner has to be refitted.")
-    found.append(
-        f"Accuracy is near {request.accuracy:g}."
-        if request.task == "classification"
-        else "Errors are roughly normal; heavy tails widen the margin."
-    )
+    if request.spread:
+        share = ", as a share of it" if request.metric.unit == "share" else ""
+        found.append(
+            f"The standard error of the {request.metric.label} on n rows is "
+            f"{request.spread:g} / sqrt(n){share}."
+        )
+    elif request.task == "classification":
+        found.append(f"Accuracy is near {request.accuracy:g}.")
+    else:
+        found.append("Errors are roughly normal; heavy tails widen the margin.")
     floor = [f"{sizing.MINIMUM_ROWS} rows"]
     floor += [f"{sizing.MINIMUM_RARE_ROWS} of the rarest class"] if request.rare_share else []
     floor += [f"{sizing.MINIMUM_GROUPS} groups"] if request.groups else []
     found.append(f"The least for any held-out part: {', '.join(floor)}.")
     if request.groups:
         found.append("Groups are of similar size, and each stays within one part.")
-    elif request.time_ordered:
+    if request.time_ordered:
         found.append("Later rows are held out. Neighbours that are alike widen the margin.")
-    else:
+    if request.groups and request.time_ordered:
+        found.append("A group with held-out rows is not trained on, so training gets fewer rows.")
+    if not (request.groups or request.time_ordered):
         found.append("Rows are independent, with no groups or time order; --help has both.")
     return found
 
 
-def loss_text(loss: float, task: Task) -> str:
-    return f"{_points(loss)} of accuracy" if task == "classification" else f"{loss:.2g} RMSE"
+def loss_text(loss: float, metric: Metric) -> str:
+    if metric.unit == "points":
+        return f"{_points(loss)} of {metric.label}"
+    return f"{loss:.2g} {metric.label}"
 
 
 def _selection(plan: Plan, request: Request) -> list[str]:
@@ -97,8 +115,8 @@ def _selection(plan: Plan, request: Request) -> list[str]:
     mean, tail = evidence.loss_and_tail(plan.validation, request.candidates, request.task)
     found = [
         f"In simulation, choosing among {request.candidates:,} candidates on {plan.validation:,} "
-        f"rows lost {loss_text(mean, request.task)} on average against the best of them. One run "
-        f"in a hundred lost over {loss_text(tail, request.task)}."
+        f"rows lost {loss_text(mean, request.metric)} on average against the best of them. One run "
+        f"in a hundred lost over {loss_text(tail, request.metric)}."
     ]
     if plan.validation > plan.validation_needed:
         found.append(f"{plan.validation_needed:,} validation rows would do; more are cheap here.")
@@ -117,7 +135,7 @@ def _kfold_evidence(rows: int) -> str:
 
 
 def _precision(plan: Plan, request: Request) -> list[str]:
-    reach = _margin_text(plan.margin, request.task)
+    reach = _margin_text(plan.margin, request.metric)
     scored = plan.test or request.rows
     if plan.test:
         found = [f"{plan.test:,} test rows give the final score within {reach}, at 95%."]
@@ -127,17 +145,17 @@ def _precision(plan: Plan, request: Request) -> list[str]:
             f"and give the score within {reach} at best, as folds share their training rows."
         ]
     if scored < plan.test_needed:
-        wanted = _margin_text(request.margin or sizing.DEFAULT_MARGIN, request.task)
+        wanted = _margin_text(request.margin or sizing.DEFAULT_MARGIN, request.metric)
         takes = f"takes {plan.test_needed:,} test rows"
         if request.margin:
             found.append(f"A test set here cannot give the {wanted} asked for: that {takes}.")
         else:
             found.append(f"Getting within {wanted} {takes}; --margin asks for a precision.")
         if plan.test and request.margin:
-            pooled = sizing.score_margin(request.rows, request.task, request.accuracy)
+            pooled = request.margin_on(request.rows)
             found.append(
                 "Nested cross-validation would score every row, and at best get within "
-                f"{_margin_text(pooled, request.task)}. Its folds share rows, so expect wider."
+                f"{_margin_text(pooled, request.metric)}. Its folds share rows, so expect wider."
             )
     if request.rare_share and request.rare_share <= sizing.USUAL_TEST_SHARE:
         rare = max(1, round(scored * request.rare_share))
@@ -148,10 +166,10 @@ def _precision(plan: Plan, request: Request) -> list[str]:
         )
     if request.groups:
         groups = math.ceil(scored * request.groups / request.rows)
-        worst = sizing.score_margin(groups, request.task, request.accuracy)
+        worst = request.margin_on(groups)
         found.append(
             f"The scored rows span {groups:,} groups. If a group's rows are all alike, the "
-            f"margin is {_margin_text(worst, request.task)}."
+            f"margin is {_margin_text(worst, request.metric)}."
         )
     return found
 
@@ -170,13 +188,15 @@ def _source_of_count(request: Request) -> str:
     )
     return (
         f"The validation count keeps the mean loss within "
-        f"{loss_text(sizing.tolerance(request.task), request.task)} on {problem}.{beyond} "
+        f"{loss_text(sizing.tolerance(request.task), request.metric)} on {problem}.{beyond} "
         "Your candidates may differ: --data measures them."
     )
 
 
-def _margin_text(margin: float, task: Task) -> str:
-    return _points(margin) if task == "classification" else f"{_percent(margin)}% of the RMSE"
+def _margin_text(margin: float, metric: Metric) -> str:
+    if metric.unit == "share":
+        return f"{_percent(margin)}% of the {metric.label}"
+    return _points(margin) if metric.unit == "points" else loss_text(margin, metric)
 
 
 def _points(share: float) -> str:

@@ -97,8 +97,7 @@ def plot_recommendation(
         count = plan.validation or plan.validation_needed
         _count_curve(by_count, curve, count, "advised" if plan.validation else "needed")
         by_count.axhline(tolerance, color=GREY, linewidth=1, label="tolerance")
-        unit = "error rate" if request.task == "classification" else "RMSE"
-        _loss_axes(by_count, "", "validation rows", unit)
+        _loss_axes(by_count, "", "validation rows", request.metric.error_label)
 
 
 @contextmanager

@@ -24,13 +24,14 @@ def show_plan(plan: Plan, request: advice.Request, code: str) -> None:
 
 def show_measured(found: DataRecommendation, request: advice.Request, command: str) -> None:
     page = Page()
-    metric = "Error rate" if found.task == "classification" else "RMSE"
+    label = request.metric.error_label
+    metric = label[0].upper() + label[1:]
     page.heading(f"{found.task.capitalize()}: {len(found.errors)} candidates, {found.fits:,} fits")
     page.bullets(_reading_notes(found))
     best = found.errors[:SHOWN_CANDIDATES]
     page.table(("Best candidates", metric), [(name, f"{error:.4g}") for name, error in best])
 
-    page.heading(f"{metric} lost against the best candidate, by validation rows")
+    page.heading(f"Selection loss in {request.metric.label}, by validation rows")
     page.table(
         ("Rows", "Mean", "SE", "99th percentile", ""),
         [
@@ -43,7 +44,7 @@ def show_measured(found: DataRecommendation, request: advice.Request, command: s
         ],
         text=0,
     )
-    within = f"the mean loss within {advice.loss_text(found.tolerance, found.task)}"
+    within = f"the mean loss within {advice.loss_text(found.tolerance, request.metric)}"
     page.paragraph(
         f"{found.smallest_count:,} rows is the smallest measured count that keeps {within}."
         if found.smallest_count

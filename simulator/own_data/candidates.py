@@ -1,14 +1,13 @@
 """The models to choose among: the user's, or a built-in set."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from sklearn import ensemble, linear_model, neighbors, tree
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.model_selection import ParameterGrid, ParameterSampler
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline
 
 from ..errors import InputError, require
 from ..evidence import Task
@@ -18,7 +17,8 @@ from ..evidence import Task
 class Candidate:
     name: str
     estimator: Any
-    takes_raw_columns: bool
+    takes: Literal["raw", "encoded", "scaled"]
+    """The user's columns, those as numbers with no gaps, or those standardised too."""
 
 
 def from_user(models: Any, param_grid: Any, seed: int) -> list[Candidate]:
@@ -51,21 +51,19 @@ def built_in(task: Task, training_rows: int, sparse: bool, seed: int) -> list[Ca
     else:
         linear = linear_model.Ridge(), {"alpha": [0.1, 10.0, 100.0]}
     neighbours = [k for k in (1, 5, 15, 45) if k <= training_rows][-3:]
-    forest = getattr(ensemble, f"RandomForest{kind}")(n_estimators=25, max_features="sqrt")
-    boosting = getattr(ensemble, f"HistGradientBoosting{kind}")(max_iter=40, early_stopping=False)
+    forest = getattr(ensemble, f"ExtraTrees{kind}")(n_estimators=16, max_features="sqrt")
+    boosting = getattr(ensemble, f"HistGradientBoosting{kind}")(
+        max_iter=20, learning_rate=0.2, max_bins=63, early_stopping=False
+    )
     families = [
         linear,
-        (getattr(neighbors, f"KNeighbors{kind}")(), {"n_neighbors": neighbours}),
+        (getattr(neighbors, f"KNeighbors{kind}")(algorithm="brute"), {"n_neighbors": neighbours}),
         (getattr(tree, f"DecisionTree{kind}")(), {"max_depth": [3, 6]}),
         (forest, {"min_samples_leaf": [1, 5]}),
         *([] if sparse else [(boosting, {"max_depth": [2, 5]})]),
     ]
     return [
-        Candidate(
-            each.name,
-            make_pipeline(StandardScaler(with_mean=not sparse), each.estimator),
-            takes_raw_columns=False,
-        )
+        replace(each, takes="scaled")
         for model, grid in families
         for each in _expand(_class_name(model), model, grid, seed)
     ]
@@ -83,7 +81,7 @@ def _expand(name: str, model: Any, param_grid: Any, seed: int) -> list[Candidate
     except (TypeError, ValueError) as error:
         raise InputError(f"the grid does not fit {name}: {first_line(error)}") from error
     return [
-        Candidate(_label(name, setting), _seeded(estimator, seed), _has_pipeline(estimator))
+        Candidate(_label(name, setting), _seeded(estimator, seed), _form_taken(estimator))
         for setting, estimator in zip(settings, estimators, strict=True)
     ]
 
@@ -102,8 +100,9 @@ def _settings(model: Any, param_grid: Any, seed: int) -> tuple[Any, list[dict[st
     return model, list(ParameterGrid(param_grid or {}))
 
 
-def _has_pipeline(estimator: Any) -> bool:
-    return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
+def _form_taken(estimator: Any) -> Literal["raw", "encoded"]:
+    parts = estimator, *estimator.get_params().values()
+    return "raw" if any(isinstance(part, Pipeline) for part in parts) else "encoded"
 
 
 def _seeded(estimator: Any, seed: int) -> Any:

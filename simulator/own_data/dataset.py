@@ -9,7 +9,6 @@ from sklearn.utils import _safe_indexing
 
 from ..errors import InputError, require
 from ..evidence import Task
-from ..sizing import require_one_structure
 from .columns import Array, Encoded, as_numbers, category_codes, encode, missing
 
 FEWEST_ROWS = 30
@@ -32,6 +31,15 @@ class Dataset:
     groups: Array | None
     time: Array | None
 
+    @property
+    def classes(self) -> Array:
+        return np.unique(self.y if self.task == "classification" else [])
+
+    @property
+    def truth(self) -> Array:
+        """The target as metrics take it: amounts, or positions in `classes`."""
+        return np.searchsorted(self.classes, self.y) if self.task == "classification" else self.y
+
 
 @dataclass(frozen=True)
 class Census:
@@ -52,7 +60,6 @@ def load(
     max_rows: int,
     rng: np.random.Generator,
 ) -> tuple[Dataset, Census]:
-    require_one_structure(groups is not None, time is not None)
     require(max_rows >= FEWEST_ROWS, f"max_rows must be at least {FEWEST_ROWS}, not {max_rows}")
     X = _indexable(X)
     total = X.shape[0]
@@ -67,14 +74,16 @@ def load(
 
     if groups is not None:
         groups = category_codes(_complete(groups, total, labelled, "group"))
-        sample = _first_units(rng.permutation(groups.max() + 1)[groups], max_rows, rng)
-        _require_distinct(groups[sample], FEWEST_GROUPS, "groups")
-    elif time is not None:
+    if time is not None:
         time = _time_ranks(_complete(time, total, labelled, "time"))
         sample = _first_units(time.max() - time, max_rows, rng)[::-1]
         _require_distinct(time[sample], FEWEST_TIMES, "times")
+    elif groups is not None:
+        sample = _first_units(rng.permutation(groups.max() + 1)[groups], max_rows, rng)
     else:
         sample = rng.permutation(len(y))[:max_rows]
+    if groups is not None:
+        _require_distinct(groups[sample], FEWEST_GROUPS, "groups")
 
     require(
         len(np.unique(y[sample])) > 1,

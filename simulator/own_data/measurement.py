@@ -1,7 +1,7 @@
 """Estimates selection loss without knowing the truth.
 
 Each halving fits the candidates on half the rows. Their error on the other half, the pool, stands
-in for the truth, and validation sets are resampled from the pool's per-row losses at no more fits.
+in for the truth, and validation sets are resampled from the pool's scored rows at no more fits.
 """
 
 from collections.abc import Sequence
@@ -14,11 +14,14 @@ from ..runner import Run
 from ..sizing import FOLDS
 from . import splits
 from .candidates import Candidate
+from .columns import Array
 from .dataset import Dataset
-from .fitting import losses_by_split
+from .fitting import values_by_split
+from .scoring import SCORERS
 
 COUNTS = (10, 25, 50, 100, 200, 400, 800, 1600, 3200, 6400, 12800)
 DRAWS_PER_HALVING = 200
+RESAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -48,45 +51,63 @@ class Measurement:
     counts: list[CountLoss]
     kfold: FoldComparison
     fits: int
+    spread: float
+    """The standard error of the best candidate's score, times the root of the rows scored."""
 
 
 def measure(
     data: Dataset,
     candidates: Sequence[Candidate],
+    metric: str,
     design: splits.Design,
     rng: np.random.Generator,
     run: Run,
 ) -> Measurement:
     smallest_pool = min(len(pool) for _, pool in design.halves)
     counts = [count for count in COUNTS if count <= smallest_pool] or [smallest_pool]
-    results = losses_by_split(data, candidates, design.splits, run)
+    results = values_by_split(data, candidates, metric, design.splits, run)
+    truth, [resampler] = data.truth, rng.spawn(1)
 
-    pool_errors, regrets, drawn = [], [], []
-    for (_, pool), losses in zip(design.halves, results, strict=False):
-        errors = losses.mean(axis=0) ** (0.5 if data.task == "regression" else 1)
+    def errors_on(sets: Array, rows: Array, values: Sequence[Array]) -> Floats:
+        """As (set, candidate)."""
+        sets = np.ascontiguousarray(np.atleast_2d(sets))
+        return np.column_stack([SCORERS[metric].errors(each, truth[rows], sets) for each in values])
+
+    pool_errors, regrets, drawn, variances = [], [], [], []
+    for (_, pool), values in zip(design.halves, results, strict=False):
+        [errors] = errors_on(np.arange(len(pool)), pool, values)
         draws = splits.validation_draws(data, pool, counts[-1], DRAWS_PER_HALVING, rng)
-        totals = [np.add.reduceat(losses[draw], [0, *counts[:-1]]).cumsum(axis=0) for draw in draws]
+        chosen = [errors_on(draws[:, :count], pool, values).argmin(axis=1) for count in counts]
         pool_errors.append(errors)
         regrets.append(errors - errors.min())
-        drawn.append(regrets[-1][np.argmin(totals, axis=-1)])
-    fold_totals = np.reshape([each.sum(axis=0) for each in results], (-1, FOLDS, len(candidates)))
+        drawn.append(regrets[-1][np.transpose(chosen)])
+        resamples = resampler.integers(len(pool), size=(RESAMPLES, len(pool)))
+        variances.append(
+            errors_on(resamples, pool, [values[errors.argmin()]]).var(ddof=1) * len(pool)
+        )
+    fold_errors = [
+        errors_on(np.arange(len(rows)), rows, values)
+        for values, (_, rows) in zip(results, design.folds, strict=True)
+    ]
+    by_halving = np.reshape(fold_errors, (-1, FOLDS, len(candidates)))
 
     return Measurement(
         errors=np.mean(pool_errors, axis=0),
         counts=[
-            CountLoss(count, _loss(values))
-            for count, values in zip(counts, np.moveaxis(np.array(drawn), -1, 0), strict=True)
+            CountLoss(count, _loss(losses))
+            for count, losses in zip(counts, np.moveaxis(np.array(drawn), -1, 0), strict=True)
         ],
-        kfold=_compare(data, np.array(regrets[: len(fold_totals)]), fold_totals),
+        kfold=_compare(data, np.array(regrets[: len(by_halving)]), by_halving),
         fits=len(design.splits) * len(candidates),
+        spread=float(np.sqrt(np.mean(variances))),
     )
 
 
-def _compare(data: Dataset, regrets: Floats, fold_totals: Floats) -> FoldComparison:
+def _compare(data: Dataset, regrets: Floats, fold_errors: Floats) -> FoldComparison:
     """Every fold serves as a fixed split, except in time order, where only the last can."""
-    fixed_totals = fold_totals if data.time is None else fold_totals[:, -1:]
-    fixed = np.take_along_axis(regrets, fixed_totals.argmin(axis=-1), axis=1)
-    kfold = np.take_along_axis(regrets, fold_totals.sum(axis=1).argmin(axis=-1)[:, None], axis=1)
+    fixed_errors = fold_errors if data.time is None else fold_errors[:, -1:]
+    fixed = np.take_along_axis(regrets, fixed_errors.argmin(axis=-1), axis=1)
+    kfold = np.take_along_axis(regrets, fold_errors.mean(axis=1).argmin(axis=-1)[:, None], axis=1)
     return FoldComparison(
         rows=len(data.y) // 2,
         folds=FOLDS,

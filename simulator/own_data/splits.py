@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from ..errors import require
 from ..sizing import FOLDS
 from .columns import Array
 from .dataset import Dataset
@@ -15,6 +16,8 @@ Split = tuple[Array, Array]
 TIME_CUTS = (0.4, 0.6)
 # K-fold costs five more fits on each halving, so only this many get it.
 HALVINGS_WITH_FOLDS = 8
+# Of the training rows, once groups that reach into the pool are left out.
+LEAST_KEPT_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,21 @@ def _halve(data: Dataset, rng: Generator) -> Split:
     else:
         times = np.unique(data.time)
         in_pool = data.time >= times[round(len(times) * rng.uniform(*TIME_CUTS))]
-    return rows[~in_pool], rows[in_pool]
+    return _apart(data, rows[~in_pool], rows[in_pool], LEAST_KEPT_SHARE)
+
+
+def _apart(data: Dataset, train: Array, scored: Array, least_share: float = 0) -> Split:
+    """A cut in time can run through a group, whose earlier rows are then left out."""
+    if data.groups is None:
+        return train, scored
+    kept = train[~np.isin(data.groups[train], data.groups[scored])]
+    require(
+        len(kept) > least_share * len(train),
+        f"the groups last so long that keeping them apart in time drops {len(train) - len(kept):,} "
+        f"of {len(train):,} training rows: give only the time if the model will meet these groups "
+        "again, or only the groups if it will meet new ones",
+    )
+    return kept, scored
 
 
 def _folds(data: Dataset, rows: Array, rng: Generator) -> list[Split]:
@@ -56,7 +73,7 @@ def _folds(data: Dataset, rows: Array, rng: Generator) -> list[Split]:
         return [(rows[fold != each], rows[fold == each]) for each in range(FOLDS)]
     rank = np.unique(data.time[rows], return_inverse=True)[1]
     period = rank * (FOLDS + 1) // (rank.max() + 1)
-    return [(rows[period < each], rows[period == each]) for each in range(1, FOLDS + 1)]
+    return [_apart(data, rows[period < each], rows[period == each]) for each in range(1, FOLDS + 1)]
 
 
 def validation_draws(data: Dataset, pool: Array, length: int, draws: int, rng: Generator) -> Array:

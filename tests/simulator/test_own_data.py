@@ -7,7 +7,7 @@ from scipy.sparse import coo_matrix
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -19,6 +19,7 @@ from pytest_splitaudit.simulator.experiments import holdout
 from pytest_splitaudit.simulator.runner import Run
 
 RIDGES = [Ridge(alpha=0.1), Ridge(alpha=30)]
+MARGINS = [RidgeClassifier(), RidgeClassifier(alpha=30)]
 
 
 def linear(rows=200):
@@ -89,6 +90,19 @@ def test_no_fit_is_scored_on_its_own_groups_or_its_past(role, rule, max_rows):
     assert found.sampled_rows <= max_rows
     with pytest.raises(InputError, match="Watchful failed"):
         quick(X, y, models)
+
+
+def test_groups_and_time_hold_together():
+    X, y = linear(600)
+    time = np.arange(600)
+    X[:, 0] = groups = (time + np.random.default_rng(0).integers(20, size=600)) // 10
+    apart = [Watchful(lambda seen, scored: not set(seen) & set(scored)), Ridge()]
+    assert quick(X, y, apart, groups=groups, time=time).groups == len(set(groups))
+    with pytest.raises(InputError, match="Watchful failed"):
+        quick(X, y, apart, time=time)
+    X[:, 0] = time
+    ordered = [Watchful(lambda seen, scored: seen.max() < scored.min()), Ridge()]
+    assert quick(X, y, ordered, groups=groups, time=time).errors[0][0] == "Ridge"
 
 
 def test_rows_that_repeat_within_groups_are_worth_less():
@@ -208,7 +222,14 @@ def test_the_fits_spread_over_a_dask_cluster_with_the_same_result():
         ({"groups": np.arange(200) % 3}, "10 distinct groups, not 3"),
         ({"groups": [None, *range(199)]}, "group is missing in 1 of 200"),
         ({"time": ["01/02/2024"] * 200}, "ISO dates"),
-        ({"time": range(200), "groups": range(200)}, "not both"),
+        ({"time": range(200), "groups": np.arange(200) % 50}, "the groups last so long"),
+        ({"metric": "roc_auc"}, "not for classification"),
+        ({"metric": "mae", "accuracy": 0.9}, "only to classification"),
+        ({"y": [0, 1] * 100, "models": MARGINS, "metric": "brier"}, "needs predict_proba"),
+        (
+            {"y": [1] * 9 + [0] * 191, "time": range(200), "models": None, "metric": "roc-auc"},
+            "needs two classes",
+        ),
         ({"tolerance": 0}, "above 0"),
     ],
 )

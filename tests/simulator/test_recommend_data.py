@@ -5,6 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pytest_splitaudit.simulator.metrics import METRICS
+
 MEASURE = "recommend --data shop.csv --halvings 2 --workers 1"
 MODELS = """
 from sklearn.tree import DecisionTreeClassifier
@@ -57,6 +59,18 @@ def test_the_printed_command_arrives_at_the_same_plan(cli, rows):
     for key in ("method", "train", "validation", "test", "folds", "margin"):
         assert again[key] == found[key]
     assert ("Group" in again["code"]) == ("--group" in rows)
+
+
+@pytest.mark.parametrize("metric", ["balanced-accuracy", "roc-auc", "log-loss", "brier", "mae"])
+def test_each_metric_leads_to_a_plan_and_to_code_that_scores_by_it(cli, metric):
+    pd.read_csv("shop.csv", sep=";", decimal=",").dropna().to_csv("shop.csv", index=False)
+    target = "spend" if metric == "mae" else "churn"
+    call = f"{MEASURE} --target {target} --metric {metric} --max-rows 200"
+    found = cli.json(call)
+    again = cli.json(found["command"].removeprefix("splitaudit ").replace("\\\n", ""))
+    for key in ("metric", "method", "train", "validation", "test", "margin", "assumptions"):
+        assert again[key] == found[key]
+    assert f'get_scorer("{METRICS[metric].scoring}")' in again["code"]
 
 
 def test_a_spreadsheets_spelling_gives_the_same_result(cli):

@@ -21,6 +21,8 @@ CALLS = [
         "--groups 100 --task regression",
         "--time-ordered",
         "--rare-share 0.2",
+        "--groups 50 --time-ordered",
+        "--metric roc-auc --validation 100 --spread 0.3",
     )
 ] + ["--rows 3000 --rare-share 0.02", "--rows 3000 --groups 3", "--rows 200 --rare-share 0.02"]
 
@@ -86,6 +88,14 @@ def test_printed_code_runs_and_makes_the_planned_parts(cli, call):
         assert made["scores"].mean() > 0.5
 
 
+def test_printed_code_keeps_groups_apart_in_time(cli):
+    code = cli.json("recommend --rows 3000 --groups 217 --time-ordered")["code"]
+    Path("plan.py").write_text(code)
+    made = runpy.run_path("plan.py")
+    train, validation, test = (made["groups"][made[part]] for part in ("train", "val", "test"))
+    assert train.max() < validation.min() <= validation.max() < test.min()
+
+
 @pytest.mark.parametrize("call", ["--rows 6", "--rows 9", "--rows 30 --time-ordered"])
 def test_printed_code_runs_on_the_smallest_data(cli, call):
     Path("plan.py").write_text(cli.json(f"recommend {call}")["code"])
@@ -116,7 +126,11 @@ def test_printed_code_passes_the_check(cli, call):
         ("--rows 500 --rare-share 0.001", "too few rows of the rare class"),
         ("--rows 500 --rare-share 0.1 --task regression", "only to classification"),
         ("--rows 500 --accuracy 0.9 --task regression", "only to classification"),
-        ("--rows 500 --groups 9 --time-ordered", "not both"),
+        ("--rows 500 --groups 9 --time-ordered", "at least 40 groups"),
+        ("--rows 500 --metric brier", "measure them with --data"),
+        ("--rows 500 --metric f2", "no metric is called 'f2'; there are accuracy"),
+        ("--rows 500 --metric mae --task classification", "MAE applies only to regression"),
+        ("--rows 500 --spread 1", "--spread applies only"),
         ("--rows 5", "too few rows of each class"),
         ("--rows 20 --time-ordered", "at least 30 rows"),
         ("--rows 500 --target y", "--target works only with --data"),
