@@ -50,7 +50,7 @@ def _analyse(
     store, wanted = Cache(root if cache else None, settings), set(targets)
     snapshot = Snapshot(root, sorted(wanted.union(project_files)), settings, store)
     layout = snapshot.layout
-    with_ml = layout.reaching(path for path, survey in layout.surveys.items() if survey.has_ml)
+    with_ml = layout.worth_following()
     results: dict[str, Result] = {}
     jobs = []
     for path in sorted(wanted | (layout.reaching(wanted) & with_ml)):

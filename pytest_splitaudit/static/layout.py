@@ -158,3 +158,9 @@ class Layout:
                 waiting += self._importers.get(path, ())
                 waiting += self._readers.get(path, ())
         return found
+
+    def worth_following(self) -> set[str]:
+        """The files with ML in them, and those that could bring rows to it."""
+        with_ml = {path for path, survey in self.surveys.items() if survey.has_ml}
+        with_rows = (path for path, survey in self.surveys.items() if survey.has_rows)
+        return with_ml | (self.reaching(with_ml) & self.reaching(with_rows))

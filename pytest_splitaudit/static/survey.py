@@ -1,6 +1,7 @@
 """What a file's text shows without parsing: enough to tell which files can affect which."""
 
 import re
+import sys
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from pytest_splitaudit.source.lines import COMMENT, STRING
 # No finding can start in code that does not split, fit or name its training rows, unless it gives
 # rows that it names as held out to a model.
 STARTING_EFFECTS = {"split", "split-lengths", "splitter", "cross-validate", "search", "directory"}
-STARTING_WORDS = (".fit(", ".fit_", ".partial_fit(", "run_cell_magic")
+STARTING_WORDS = (".fit_", ".partial_fit(", "run_cell_magic")
+MAY_BE_ANY_WORD = ".fit("  # a panel fits its text, too
+LOADING_EFFECTS = {"read", "dataset", "named-source", "frame"}
 # One false match in a package's core has every file that imports it followed, so these are narrow.
 _NAMES_TRAINING_ROWS = re.compile(
     r"train(?<!strain)(?<!extrain)|tr(?:(?<=\b[xy]tr)|(?<=\b[xy]_tr))n?\b"
@@ -49,6 +52,7 @@ class Survey(NamedTuple):
     file_names: tuple[str, ...] = ()
     unread_names: tuple[str, ...] = ()  # those named on a line that does not load them
     length: int = 0  # of its code
+    has_rows: bool = False  # it imports a library of data, or its ML is beyond doubt
 
 
 def survey(path: str, content: bytes, settings: Settings) -> Survey:
@@ -57,7 +61,8 @@ def survey(path: str, content: bytes, settings: Settings) -> Survey:
     except Unreadable:
         return Survey()
     wrapped = tuple(name.lower() for wrapper in settings.wrappers for name in wrapper["names"])
-    has_ml = _has_ml(text, wrapped) and _has_ml(_TEXT.sub("", text), wrapped)
+    code = _TEXT.sub("", text) if MAY_BE_ANY_WORD in text or _has_ml(text, wrapped) else ""
+    is_certain, imports = bool(code) and _has_ml(code, wrapped), _imports(text)
     names: dict[str, bool] = {}
     for suffix in _DATA_SUFFIX.finditer(text):
         start, end = text.rfind("\n", 0, suffix.start()) + 1, text.find("\n", suffix.end())
@@ -69,13 +74,14 @@ def survey(path: str, content: bytes, settings: Settings) -> Survey:
             names[name] = names.get(name) or bool(_SAVES.search(line)) or not _LOADS.search(line)
     unread = tuple(name for name, is_unread in names.items() if is_unread)
     return Survey(
-        has_ml,
+        is_certain or MAY_BE_ANY_WORD in code,
         "splitaudit:" in text,
-        _imports(text),
+        imports,
         bool(_SAVES.search(text)),
         tuple(names),
         unread,
         len(text),
+        is_certain or not _data_libraries().isdisjoint(name.partition(".")[0] for name in imports),
     )
 
 
@@ -100,6 +106,15 @@ def _starting_words() -> tuple[str, ...]:
     return tuple(
         sorted(word for word in words if not any(other in word for other in words - {word}))
     )
+
+
+@cache
+def _data_libraries() -> set[str]:
+    from pytest_splitaudit.library.table import SAME_LIBRARY, library_table
+
+    modules = [each.module for each in library_table().entries if each.effect in LOADING_EFFECTS]
+    packages = {module.partition(".")[0] for module in (*modules, *SAME_LIBRARY)}
+    return packages - sys.stdlib_module_names
 
 
 def _imports(text: str) -> tuple[str, ...]:

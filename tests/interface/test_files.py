@@ -42,6 +42,7 @@ except KeyError, ValueError: pass
         ("UPPER.IPYNB", notebook(UNSHUFFLED), 2, 9),
         ("bom.ipynb", notebook(UNSHUFFLED).encode("utf-8-sig"), 2, 9),
         ("magics.ipynb", notebook(f"%matplotlib inline\n!pip list\n{UNSHUFFLED}"), 4, 9),
+        ("semicolon.ipynb", notebook(f"print(1)\n;\n{UNSHUFFLED}"), 4, 9),
         *((f"{style}.ipynb", notebook(UNSHUFFLED, style=style), 2, 9) for style in NOTEBOOK_STYLES),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from pytest_splitaudit.rules.settings import Settings
+from pytest_splitaudit.static.layout import Layout
 from pytest_splitaudit.static.survey import survey
 
 
@@ -40,6 +41,18 @@ def test_code_that_uses_held_out_rows_is_followed(code):
 )
 def test_look_alikes_are_only_screened(code):
     assert not is_followed(code)
+
+
+def test_importers_of_a_bare_fit_are_followed_only_if_they_can_have_rows():
+    files = {
+        "core.py": "def draw(panel, text):\n    panel.fit(text)\n",
+        "banner.py": "from core import draw\n",
+        "study.py": "import pandas\nimport banner\n",
+    }
+    surveys = {
+        f"/p/{name}": survey(name, code.encode(), Settings()) for name, code in files.items()
+    }
+    assert Layout("/p", surveys, {}).worth_following() == {"/p/core.py", "/p/study.py"}
 
 
 @pytest.mark.skipif(

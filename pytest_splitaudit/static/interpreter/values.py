@@ -97,6 +97,12 @@ Form = Literal[
 ]
 
 
+_PASSED_ON = frozenset(
+    ["frame", "stream", "batched", "polars", "part", "turned", "fixed", "blocks", "reindexed",
+     "turns", "may_miss", "target"]
+)  # fmt: skip
+
+
 class Data(Value):
     """Rows, or any value that we know nothing about, since that may turn out to be rows."""
 
@@ -132,23 +138,9 @@ class Data(Value):
 
     def like(self, rows: Rows | None = None, form: Form | None = None) -> "Data":
         derived = Data(rows or self.rows, form or self.form)
-        own = vars(self)
-        for name in (
-            "frame",
-            "stream",
-            "batched",
-            "polars",
-            "part",
-            "turned",
-            "fixed",
-            "blocks",
-            "reindexed",
-            "turns",
-            "may_miss",
-            "target",
-        ):
-            if name in own:
-                setattr(derived, name, own[name])
+        own = self.__dict__
+        for name in _PASSED_ON.intersection(own):
+            setattr(derived, name, own[name])
         return derived
 
     @property

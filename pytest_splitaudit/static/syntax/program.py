@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple, Protocol
@@ -22,6 +23,7 @@ from pytest_splitaudit.static.syntax.thinning import thinned
 _ROWS_COMMENT = re.compile(
     r"\bsplitaudit:\s*rows\s*=\s*(\d{1,3}(?:,\d{3})+|\d[\d_]{0,17})(?![\w.])"
 )
+_CHECK_NODE = cst.CSTNode.__post_init__
 _FIRST_CODE_IS_INDENTED = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\n)*+[ \t]+[^\s#]")
 _PYTHON_2 = re.compile(r"^[ \t]*(?:print[ \t]+[\w'\">]|except [\w.]+, ?\w+:)", re.MULTILINE)
 
@@ -48,7 +50,8 @@ class Code:
         first = bisect_right(starts, start)
         last = first if end < starts[first] else bisect_right(starts, end, first)
         column, end_column = start - starts[first - 1] + 1, end - starts[last - 1] + 1
-        return Place(self.path, self.cell.number, first, column, last, end_column)
+        # Twice as fast as Place(...), and nearly every step of the interpreter asks for one.
+        return tuple.__new__(Place, (self.path, self.cell.number, first, column, last, end_column))
 
 
 class Program(NamedTuple):
@@ -82,12 +85,23 @@ def _lower(
     # IPython runs a cell that is indented as a whole.
     indented = may_be_indented and bool(_FIRST_CODE_IS_INDENTED.match(text))
     try:
-        statements: Sequence[cst.CSTNode] = cst.parse_module("if 1:\n" * indented + text).body
-    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, UnicodeError) as error:
+        with _nodes_unchecked():
+            statements: Sequence[cst.CSTNode] = cst.parse_module("if 1:\n" * indented + text).body
+    except (cst.ParserSyntaxError, SyntaxError, UnicodeError) as error:
         raise _syntax_problem(text, error, indented) from error
     if indented and isinstance(wrapper := statements[0], cst.If):
         statements = [*wrapper.body.body, *statements[1:]]
     return Lowering(cursor, comments, _lower_embedded).block(statements)
+
+
+@contextmanager
+def _nodes_unchecked() -> Iterator[None]:
+    """libcst checks each node as if it had been built by hand, which is a quarter of a parse."""
+    cst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        cst.CSTNode.__post_init__ = _CHECK_NODE  # type: ignore[method-assign]
 
 
 def _lower_embedded(text: str, cursor: Cursor) -> Block:
