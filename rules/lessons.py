@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pytest_splitaudit.rules.events import Split
 from pytest_splitaudit.rules.findings import Finding, Level, Place, Related, Repair
 from pytest_splitaudit.rules.names import side_of
-from pytest_splitaudit.rules.provenance import Overlap, Strand, overlap, shared
-from pytest_splitaudit.rules.rows import GROUPED_BY, VOCABULARY, Lesson, Rows
+from pytest_splitaudit.rules.provenance import Overlap, Strand, contradict, overlap, shared
+from pytest_splitaudit.rules.rows import BY_GROUP, GROUPED_BY, VOCABULARY, Lesson, Rows
 from pytest_splitaudit.rules.run import Run, in_fold
 from pytest_splitaudit.rules.wording import related, split_here, trail
 from pytest_splitaudit.simulator.evidence import leak_cost
@@ -91,7 +91,7 @@ def _supervised(lesson: Lesson, targets: set[str]) -> bool:
 def _spans(lesson: Lesson, split: Split, rows: Rows) -> bool:
     """Whether the lesson saw both sides. One that saw the held-out side alone is SA204's."""
     of_a_group = any(cut.kind == "filter" and cut.in_loop for cut in lesson.strands[0].cuts)
-    if split.scheme == "groups" and (of_a_group or "by group" in lesson.step):
+    if split.scheme == "groups" and (of_a_group or lesson.step.endswith(BY_GROUP)):
         return False  # most likely by the very groups that the split keeps apart
     if split.kind == "by-hand" and split.scheme == "blocks" and _saw_one_piece(lesson, split):
         return False
@@ -121,12 +121,15 @@ def _sides(split: Split, rows: Rows) -> tuple[list[Strand], list[Strand]]:
     """The split's two sides, also in the sources that were cut along with it, as `y` is."""
     train, held_out = list(split.train.strands), list(split.held_out.strands)
     sources = {strand.source for strand in train}
+    branches = [each.guards for each in rows.strands if each.source in sources] or [frozenset()]
     for strand in rows.strands if split.kind != "files" else ():
         if strand.source not in sources and strand.members is None:
             kept, held = train[0].cuts[-1], held_out[0].cuts[-1]
             keys = [cut.key for cut in strand.cuts]
             if kept.key not in keys and strand.source.serial > kept.serial:
                 continue  # made from one side, by steps that we could not follow
+            if kept.key not in keys and all(contradict(strand.guards, each) for each in branches):
+                continue  # in place of the split's rows, on another branch
             before = strand.cuts[: keys.index(kept.key)] if kept.key in keys else strand.cuts
             train.append(strand._replace(cuts=(*before, kept)))
             held_out.append(strand._replace(cuts=(*before, held)))

@@ -59,6 +59,7 @@ class Mark:
         self.place = place
 
 
+BY_GROUP = " by group"  # ends the step of a mark that stays within each group
 GROUPED_BY = "grouped by "  # goes before the name of such a column, among those of a lesson
 VOCABULARY = "vocabulary"  # the topic of a lesson that holds only which words exist
 

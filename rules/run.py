@@ -90,6 +90,13 @@ class Run:
         """The split's rows as they reach a model, or as they were split if no model is seen."""
         by_use = split.kind in ("by-hand", "files")
         fits = [fit for fit in self.fits_on(split) if by_use or fit.serial > split.serial]
+        # A refit on the parts, stacked again, holds nothing out. To score it on one is SA205's.
+        apart = [
+            fit for fit in fits if split.kind == "files" or not within(fit.features, split.held_out)
+        ]
+        if fits and not apart:
+            return list(split.inputs)
+        fits = apart
         used = [fit.features for fit in fits] + [fit.target for fit in fits if fit.target]
         handed = [event.rows for event in self.all(Predict) if within(event.rows, split.train)]
         return used or [*split.inputs, *handed]

@@ -106,7 +106,7 @@ def _find(origin: Origin, fit: Fit) -> tuple[Place, str] | None:
     if fit.target and name != fit.target.column and fit.target.column:
         return None  # a weak label and a feature may well come from the same text
     for column, marks in features.marks.items():
-        for mark in marks:
+        for mark in reversed(marks):
             if isinstance(mark, Origin) and mark.column == name:
                 feature = f"the feature `{column}`" if column else "a feature"
                 return mark.place, f"{feature} is computed from the same row's `{name}`, the target"

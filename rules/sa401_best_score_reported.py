@@ -76,7 +76,7 @@ def _leaves_rows_aside(run: Run, choice: Select) -> bool:
     if run.has_untouched_part(rows.strands) or _winner_is_scored(run, choice):
         return True
     if not choice.search:
-        return any(strand.source.role == "train" for strand in rows.strands)
+        return any(strand.source.role in ("train", "validation") for strand in rows.strands)
     # Rows that the code calls training rows imply a test part, wherever it is kept.
     if (rows.label and rows.label.role == "train") or any(map(in_fold, rows.strands)):
         return True

@@ -60,12 +60,12 @@ def check(run: Run) -> Iterator[Finding]:
     for choice in run.all(Select):
         if choice.search or (choice.scored_at and choice.scored_at in compared):
             continue
-        compared.add(choice.scored_at)
         again = [score for score in run.all(Score) if _scores_again(run, choice, score)]
         # A loop that keeps its best score reports that very score.
         kept = choice.by_hand and run.held_out_strands(choice.rows)
         if not again and not kept:
             continue
+        compared.add(choice.scored_at)
         scored = [score.prediction.rows for score in again] + ([choice.rows] if kept else [])
         roles = {_role(rows) for rows in scored}
         roles |= {

@@ -39,7 +39,7 @@ _DATA_SUFFIX = re.compile(
 )
 _STEM = re.compile(r"[\w.-]+\Z")
 _SAVES = re.compile(
-    r"\.to_(?:csv|parquet|pickle|feather|json|excel)|\.write_(?:csv|parquet)|save|dump"
+    r"\.to_(?:csv|parquet|pickle|feather|json|excel)|\.write_(?:csv|parquet)|(?:save|dump)\w*\("
 )
 _LOADS = re.compile(r"read|load|scan_|['\"]rb?['\"]")
 

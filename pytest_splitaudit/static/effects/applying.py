@@ -12,9 +12,13 @@ from pytest_splitaudit.static.interpreter.values import (
     Constant,
     Data,
     Dictionary,
+    Function,
     Items,
     Library,
+    Method,
     Number,
+    Partial,
+    Record,
     Value,
 )
 
@@ -29,6 +33,8 @@ def apply(m: Machine, call: Call) -> Value:
         or (isinstance(function, Data) and function.form != "opaque")
     ):
         return combine(m, [data, function], call.place)
+    if data.form == "opaque" and call.entry.name == "map" and len(call.positional) == 3:
+        return m.call(Library("builtins.map"), call.with_only(*call.positional[1:]))  # a pool's
     by_column = (
         call.entry.name in ("apply", "transform") and not data.rows.column and runs_down_rows(call)
     )
@@ -83,3 +89,14 @@ def pipe(m: Machine, call: Call) -> Value:
     inner = call.with_only(call.positional[0], *call.positional[2:])
     inner.keywords = call.keywords
     return m.call(call.positional[1], inner)
+
+
+@effect("submit")
+def submit(m: Machine, call: Call) -> Value:
+    """An executor's future, whose `result()` is what the function returns."""
+    if not isinstance(function := call.get("function"), Function | Method | Partial):
+        return m.unknown()
+    inner = call.with_only(*call.positional[2:])
+    inner.keywords, inner.is_open = call.keywords, call.is_open
+    result = call.with_only(m.call(function, inner))
+    return Record({"result": Partial(Library("concurrent.futures.Future.result"), result)})

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.names import side_of
 from pytest_splitaudit.rules.provenance import Source, next_serial
-from pytest_splitaudit.rules.rows import Columns, Order, Origin, Size
+from pytest_splitaudit.rules.rows import BY_GROUP, Columns, Order, Origin, Rows, Size
 from pytest_splitaudit.static.effects.common import rows_given
 from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.arguments import Call
@@ -14,6 +14,7 @@ from pytest_splitaudit.static.interpreter.columns import select_columns
 from pytest_splitaudit.static.interpreter.conversion import (
     as_data,
     combine,
+    digest,
     holds_rows,
 )
 from pytest_splitaudit.static.interpreter.machine import Machine, effect, rows_of
@@ -48,6 +49,8 @@ def keep(m: Machine, call: Call) -> Value:
     ):
         return Number() if isinstance(first, Number) else m.unknown()
     data = as_data(m, first, call.place)
+    if call.entry.name.endswith("_as"):  # the other only lends its shape or type
+        return data.like()
     kept = data.like(data.rows.with_marks(*results_in(call.values[1:])))
     if any(isinstance(each, Data) and each.form != "opaque" for each in call.positional[1:]):
         kept.rows = kept.rows.with_marks(Origin(call.place, None))
@@ -122,6 +125,8 @@ def _filler(m: Machine, call: Call, shape: Value | None, name: str = "") -> Data
 
 @effect("filled")
 def filled(m: Machine, call: Call) -> Value:
+    if call.fact("like") and rows_given(m, call, "shape").is_digest:
+        return digest(m, [])
     shape = View("shape", rows_given(m, call, "shape")) if call.fact("like") else call.get("shape")
     data, name = _filler(m, call, shape), call.entry.name
     if name in FILLS or (name.startswith("full") and len(call.values) > 1):
@@ -179,7 +184,18 @@ def reshape(m: Machine, call: Call) -> Value:
         # One more axis of length 1 keeps a vector's rows, and so do images made of a table's.
         if not ([constant(each) for each in rest] == [1] if is_vector else len(rest) > 1):
             data.rows = data.rows._replace(size=Size())
+        if len(rest) == 2 and 1 not in map(constant, rest):
+            data.rows = _as_sequences(data.rows)
     return data
+
+
+def _as_sequences(rows: Rows) -> Rows:
+    """Each group's steps become one row, so what was computed within a group stays in its row."""
+    marks = {
+        column: tuple(mark for mark in group if not getattr(mark, "step", "").endswith(BY_GROUP))
+        for column, group in rows.marks.items()
+    }
+    return rows._replace(marks=marks)
 
 
 @effect("frame")

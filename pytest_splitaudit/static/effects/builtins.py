@@ -148,7 +148,7 @@ def best(m: Machine, call: Call) -> Value:
         else []
     )
     if scores and "key" not in call.keywords:
-        take_best(m, scores, call.place)
+        take_best(m, scores, call.place, call.entry.name)
     if "key" in call.keywords:
         choose(m, scores, call.place, "the choice of the best score")
         turns = known_turns(m, first or NONE)

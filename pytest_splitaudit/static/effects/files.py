@@ -1,6 +1,7 @@
 """Reading and writing files, by which rows also pass from one script to another."""
 
 import os
+import re
 from fnmatch import fnmatch
 
 from pytest_splitaudit.rules.findings import Related
@@ -41,6 +42,7 @@ CHANGE_THE_COUNT = {
     "lineterminator",
     "unpack",
 }
+_TO_BE_FILLED_IN = re.compile(r"(?<![a-z])your|path.to\b|xxx|<.*>|\*|(^|/)\.+\w*$", re.IGNORECASE)
 PICK_A_PART = ("sheet_name", "key", "skiprows", "skip_rows", "filters")
 
 
@@ -85,7 +87,16 @@ def saved_at(m: Machine, path: str | None, call: Call) -> Value | None:
                     load(m, script, "__main__")
                 finally:
                     m.process = outer
-    matches = [saved for each, saved in m.saved.items() if _same_file(path, each)]
+    matches = [
+        saved
+        for each, saved in m.saved.items()
+        # A script that is run from its own folder writes there.
+        if _same_file(path, each)
+        or (
+            path.count("/") > each.count("/")
+            and _same_file(path, os.path.join(os.path.dirname(saved[0].path), each))
+        )
+    ]
     if len(matches) != 1 or (
         matches[0][0] is not m.process and len(m.writers_of[os.path.basename(path)]) > 1
     ):
@@ -175,6 +186,7 @@ def _fresh(m: Machine, call: Call, given: Value | None, path: str | None) -> Dat
     is_one_file = (
         path
         and GAP not in path
+        and not _TO_BE_FILLED_IN.search(path)
         and not call.is_open
         and len(call.positional) < 2
         and call.fact("format") != "pickle"

@@ -1,11 +1,13 @@
 """The inputs of a call that trains, and the event that it gives."""
 
-from pytest_splitaudit.rules.rows import Lesson
+from pytest_splitaudit.rules.rows import Lesson, Mark
 from pytest_splitaudit.static.effects.common import rows_given
 from pytest_splitaudit.static.effects.estimators import (
     final_model,
+    is_kind,
     note_borrowed_choice,
     sees_all_columns,
+    steps_of,
     task_of,
 )
 from pytest_splitaudit.static.interpreter import scoring
@@ -14,7 +16,16 @@ from pytest_splitaudit.static.interpreter.columns import read_column
 from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import marks_in
-from pytest_splitaudit.static.interpreter.values import Data, Estimator, Items, Value, constant
+from pytest_splitaudit.static.interpreter.values import (
+    Data,
+    Estimator,
+    Instance,
+    Items,
+    Value,
+    constant,
+)
+
+LEARNED_OPTIONS = ("threshold", "fill_value", "vocabulary", "mean", "variance")
 
 
 def inputs_of(m: Machine, call: Call) -> list[Data]:
@@ -59,16 +70,23 @@ def train_on(
 
 
 def _built_in_lessons(model: Value) -> list[Lesson]:
-    """What a network's preprocessing layers were adapted to."""
-    if not isinstance(model, Estimator) or model.entry.module != "keras":
+    """What a network's layers were adapted to, and what a pipeline's steps were built with."""
+    if not isinstance(model, Estimator):
         return []
-    given = [*model.made_by.values, *model.steps]
-    layers = [
-        layer for each in given for layer in (each.items if isinstance(each, Items) else (each,))
-    ]
-    return [
-        mark
-        for layer in layers
-        for mark in (*layer.lessons, *marks_in(layer))
-        if isinstance(mark, Lesson)
-    ]
+    marks: list[Mark] = []
+    if model.entry.module == "keras":
+        for each in (*model.made_by.values, *model.steps):
+            for layer in each.items if isinstance(each, Items) else (each,):
+                marks += (*layer.lessons, *marks_in(layer), *_given_to(layer))
+    elif is_kind(model, "pipeline"):
+        marks += (mark for step in steps_of(model)[:-1] for mark in _given_to(step))
+    return [mark for mark in marks if isinstance(mark, Lesson)]
+
+
+def _given_to(step: Value) -> list[Mark]:
+    given: list[Value | None] = []
+    if isinstance(step, Instance):
+        given += (each for each in step.made_by.values if getattr(each, "form", "") == "summary")
+    elif isinstance(step, Estimator):
+        given += map(step.made_by.keywords.get, LEARNED_OPTIONS)
+    return [mark for each in given for mark in marks_in(each)]

@@ -2,12 +2,23 @@
 
 from pytest_splitaudit.library.table import ROWS
 from pytest_splitaudit.rules.provenance import Cut, Source
-from pytest_splitaudit.rules.rows import GROUPED_BY, Columns, Lesson, Mark, Order, Origin, Size
+from pytest_splitaudit.rules.rows import (
+    BY_GROUP,
+    GROUPED_BY,
+    Columns,
+    Lag,
+    Lesson,
+    LookAhead,
+    Mark,
+    Order,
+    Origin,
+    Size,
+)
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.effects.statistics import inherited, lesson_from
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.calling import call_unknown
-from pytest_splitaudit.static.interpreter.columns import note_columns, select_columns
+from pytest_splitaudit.static.interpreter.columns import note_columns, read_column, select_columns
 from pytest_splitaudit.static.interpreter.conversion import as_data, digest, narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine, calls_method, effect, rows_of
 from pytest_splitaudit.static.interpreter.marks import (
@@ -19,6 +30,8 @@ from pytest_splitaudit.static.interpreter.marks import (
     without,
 )
 from pytest_splitaudit.static.interpreter.methods import on_data
+from pytest_splitaudit.static.interpreter.operators import compare
+from pytest_splitaudit.static.interpreter.picking import keep_where
 from pytest_splitaudit.static.interpreter.values import (
     NONE,
     Data,
@@ -85,17 +98,17 @@ def _on_view(m: Machine, view: View, name: str, call: Call) -> Value:
         return m.unknown()
     if name in ("apply", "transform", "agg", "aggregate") and isinstance(call.first, Function):
         return _by_function(m, view, name, call)
+    if name == "get_group" and call.first and isinstance(view.by, str):
+        column = read_column(data, view.by, call.place)
+        is_member = as_data(m, compare(m, "==", column, call.first, call.place), call.place)
+        return keep_where(m, data, is_member, call.place)
     if name in PICKING:
         return _pick(m, data, name, call)
     statistics = {name} if name in LEARNING | COUNTING else _statistics_in(call.values)
     if name not in ("transform", "agg", "aggregate") and name not in LEARNING | COUNTING:
-        return (
-            on_data(m, data, name, call)
-            if m.table.method(ROWS, name)
-            else data.like(data.rows._replace(marks=lasting(data.rows)))
-        )
+        return _within_groups(m, data, name, call)
     learned = (
-        _group_lesson(m, data, view.by, call, f"{min(statistics & LEARNING)}() by group")
+        _group_lesson(m, data, view.by, call, f"{min(statistics & LEARNING)}(){BY_GROUP}")
         if statistics & LEARNING
         else []
     )
@@ -106,6 +119,16 @@ def _on_view(m: Machine, view: View, name: str, call: Call) -> Value:
             )
         )
     return _aggregate(data, learned)
+
+
+def _within_groups(m: Machine, data: Data, name: str, call: Call) -> Value:
+    if not m.table.method(ROWS, name):
+        return data.like(data.rows._replace(marks=lasting(data.rows)))
+    result = on_data(m, data, name, call)
+    for mark in marks_in(result):
+        if isinstance(mark, Lag | LookAhead) and mark.place == call.place:
+            mark.step = mark.step.removesuffix(BY_GROUP) + BY_GROUP
+    return result
 
 
 def _statistics_in(values: list[Value] | tuple[Value, ...]) -> set[str]:
@@ -184,7 +207,7 @@ def _pick(m: Machine, data: Data, name: str, call: Call) -> Value:
     if name == "sample":
         sampled = as_data(m, on_data(m, data, name, call), call.place)
         return sampled.like(sampled.rows._replace(size=Size(), order=Order()))
-    cut = Cut("opaque", data.born, name, call.place)
+    cut = Cut("opaque", (data.born, *(each.key for each in call.values)), name, call.place)
     picked = data.like(narrowed(data.rows, cut)._replace(size=data.rows.size._replace(low=0)))
     m.cut_rows[cut] = data.rows, picked.rows
     return picked
@@ -205,7 +228,7 @@ def pivot(m: Machine, call: Call) -> Value:
     if call.get("columns") or not statistics:
         return call_unknown(m, "", call)
     chosen = select_columns(data, values, call.place) if values else data
-    step = f"{min(statistics)}() by group"
+    step = f"{min(statistics)}(){BY_GROUP}"
     table = _aggregate(
         chosen, _group_lesson(m, chosen, constant(call.get("index")), call.with_only(), step)
     )

@@ -1,6 +1,6 @@
 """Masks, and the methods that filter rows."""
 
-from pytest_splitaudit.rules.provenance import next_serial
+from pytest_splitaudit.rules.provenance import Cut, next_serial
 from pytest_splitaudit.rules.rows import Order, Size
 from pytest_splitaudit.static.effects.common import rows_given
 from pytest_splitaudit.static.effects.frames import bound_to
@@ -11,6 +11,8 @@ from pytest_splitaudit.static.interpreter.conversion import as_data, combine, di
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.operators import operate
 from pytest_splitaudit.static.interpreter.picking import keep_where
+from pytest_splitaudit.static.interpreter.stacks import STACKED_AGAIN
+from pytest_splitaudit.static.interpreter.unstacking import blocks_of
 from pytest_splitaudit.static.interpreter.values import (
     Constant,
     Data,
@@ -36,6 +38,21 @@ def filter_(m: Machine, call: Call) -> Value:
     return cuts.keep(
         m, data, cuts.filter_cut(subject, None, True, call.place), cuts.at_most(data.rows.size)
     )
+
+
+@effect("distinct")
+def distinct(m: Machine, call: Call) -> Value:
+    """Undoes a stacking of copies. With `keep=False`, later tables are taken out of the first."""
+    data = rows_given(m, call)
+    if data.blocks and call.option("keep") is False:
+        first, cut = blocks_of(data, data.blocks[:1]), Cut("opaque", data.born, None, call.place)
+        data = cuts.keep(m, first, cut, first.rows.size)
+    marks = {
+        column: tuple(each for each in group if getattr(each, "step", "") != STACKED_AGAIN)
+        for column, group in data.rows.marks.items()
+    }
+    size = m.shapes.size(call.place, cuts.at_most(data.rows.size))
+    return data.like(data.rows._replace(size=size, marks=marks))
 
 
 @effect("subset")

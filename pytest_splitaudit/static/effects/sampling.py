@@ -147,7 +147,9 @@ def _sample(
     )
     edge = Edge(next_serial()) if replace is not False or edge is END else edge
     cut = cuts.random_cut(mixed.rows.order.axis, Span(START, edge), drawn, call.place)
-    if data.form == "element" or (data.form == "opaque" and data.rows.strands[0].cuts):
+    if data.form == "element" or (
+        data.form == "opaque" and data.rows.strands[0].cuts and not data.fixed
+    ):
         cut.kind = "opaque"  # it may be from another pool on each turn
     result = cuts.keep(m, mixed, cut, size if replace is not UNKNOWN else Size())
     m.cut_rows[cut] = data.rows, result.rows

@@ -53,8 +53,11 @@ def inherited(data: Data) -> list[Mark]:
     return [mark for mark in flat(data.rows) if isinstance(mark, Lesson | Scored | Predicted)]
 
 
-def across_each_row(data: Data) -> Data:
-    rows = data.rows._replace(columns=Columns(), column=None, marks=as_whole(flat(data.rows)))
+def across_each_row(data: Data, place: Place) -> Data:
+    columns = data.rows.columns
+    origins = [Origin(place, name) for name in sorted(columns.named) if columns.rest is None]
+    marks = as_whole([*flat(data.rows), *origins])
+    rows = data.rows._replace(columns=Columns(), column=None, marks=marks)
     result = data.like(rows, "table" if data.form == "mask" else None)
     result.frame = False
     return result
@@ -71,10 +74,12 @@ def statistic(m: Machine, call: Call) -> Value:
     data, down = rows_given(m, call), runs_down_rows(call)
     if call.entry.name in call.fact("axis_comes_first", "").split() and len(call.positional) > 1:
         down = constant(call.positional[1], 1) == 0
+    if data.form == "element" and call.entry.name == "cov":
+        return data.like()
     if constant(call.get("axis")) == 0 and _lists_columns(call.first):
         down = False
     if not down and not data.is_digest:
-        return across_each_row(data)
+        return across_each_row(data, call.place)
     learned = [] if data.form == "mask" else lesson_from(m, data, call.place, _step(call))
     return digest(m, learned + inherited(data))
 
@@ -95,7 +100,15 @@ def _lists_columns(given: Value | None) -> bool:
 
 @effect("of-a-statistic")
 def of_a_statistic(m: Machine, call: Call) -> Value:
-    return digest(m, inherited(rows_given(m, call)))
+    data, learned = rows_given(m, call), []
+    if data.form == "element" and data.turns[0] not in (
+        0,
+        *m.applying,
+        *(each.serial for each in m.loops),
+    ):
+        # A matrix that a loop has summed over all its rows.
+        learned = lesson_from(m, data.like(form="table"), call.place, _step(call))
+    return digest(m, learned + inherited(data))
 
 
 @effect("extreme")
@@ -103,7 +116,7 @@ def extreme(m: Machine, call: Call) -> Value:
     data = rows_given(m, call)
     if scores := comparable_scores(data):
         if isinstance(call.first, Items) or data.form == "filler":
-            take_best(m, scores, call.place)
+            take_best(m, scores, call.place, call.entry.name)
         return digest(m, scores)
     for mark in data.rows.marked(Tabled) if data.is_digest and not call.get("axis") else ():
         m.emit(BestScore(place=call.place, choice=mark.choice))
@@ -122,7 +135,7 @@ def argbest(m: Machine, call: Call) -> Value:
     return (
         data.like()
         if data.is_digest
-        else across_each_row(data)
+        else across_each_row(data, call.place)
         if not runs_down_rows(call)
         else digest(m, [mark for mark in flat(data.rows) if isinstance(mark, Predicted)])
     )
@@ -136,7 +149,7 @@ def summary(m: Machine, call: Call) -> Value:
         return digest(
             m, [mark for mark in inherited(data) if not isinstance(mark, Lesson) or data.is_digest]
         )
-    result = across_each_row(data)
+    result = across_each_row(data, call.place)
     result.form = data.form if call.entry.name in ("any", "all") else result.form
     return result
 

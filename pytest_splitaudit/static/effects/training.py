@@ -17,7 +17,7 @@ from pytest_splitaudit.static.interpreter import scoring
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.conversion import as_data
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
-from pytest_splitaudit.static.interpreter.marks import Predicted
+from pytest_splitaudit.static.interpreter.marks import Predicted, Scored
 from pytest_splitaudit.static.interpreter.values import (
     NONE,
     Constant,
@@ -146,6 +146,9 @@ def metric(m: Machine, call: Call) -> Value:
     by_class = (
         isinstance(average := call.keywords.get("average"), Constant) and average.value is None
     )
-    return scoring.metric(
-        m, call.values, call.place, call.fact("comparable", True) and not by_class
-    )
+    comparable, name = call.fact("comparable", True) and not by_class, call.entry.name
+    result = scoring.metric(m, call.values, call.place, comparable)
+    for mark in result.rows.marked(Scored):
+        if mark.place == call.place and name.endswith(("_score", "_error", "_loss")):
+            mark.best = "min" if name.endswith(("_error", "_loss")) else "max"
+    return result

@@ -12,7 +12,7 @@ from pytest_splitaudit.static.interpreter.columns import (
 from pytest_splitaudit.static.interpreter.conversion import as_data
 from pytest_splitaudit.static.interpreter.indexing import names_columns, pick_rows
 from pytest_splitaudit.static.interpreter.joins import each_option
-from pytest_splitaudit.static.interpreter.lists import append, extend
+from pytest_splitaudit.static.interpreter.lists import append, extend, filtered, loops_since
 from pytest_splitaudit.static.interpreter.machine import Machine, assigns, evaluates, executes
 from pytest_splitaudit.static.interpreter.marks import applied, marks_in, without_row_lessons
 from pytest_splitaudit.static.interpreter.naming import name_value
@@ -137,6 +137,15 @@ def store(m: Machine, owner: Value, key: Value, value: Value, target: nodes.Expr
     if isinstance(owner, Either):
         return each_option(m, owner, lambda option: store(m, option, key, value, target))
     if isinstance(owner, Dictionary):
+        if isinstance(value, Data) and (loops := loops_since(m, owner)):
+            if value.form == "element":
+                value = filtered(m, value, loops, place)
+            elif (
+                value.born > loops[-1].serial
+                and m.guards - loops[-1].guards
+                and not value.is_digest
+            ):
+                value = value.like(m.here(value.rows))
         entry = key, name_value(m, value, constant(key), target, m.statement_began)
         m.heap.set(
             owner,
@@ -198,6 +207,8 @@ def _store_in_rows(m: Machine, data: Data, key: Value, value: Value, place: Plac
             ),
         )
         return
+    if data.form == "filler" and isinstance(value, Data) and value.rows.order.kind == "shuffled":
+        m.heap.set(data, rows=data.rows._replace(order=value.rows.order))
     if isinstance(value, Data) and not everywhere:
         value = value.like(
             value.rows._replace(

@@ -28,6 +28,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Library,
     Method,
     Module,
+    Number,
     Record,
     Value,
     View,
@@ -53,6 +54,8 @@ def _of_anything(m: Machine, owner: Value, name: str, node: nodes.Expression) ->
 
 @reads_attribute(Library)
 def _of_library(m: Machine, owner: Library, name: str, node: nodes.Expression) -> Value:
+    if name in ("inf", "Inf", "infty", "NINF"):
+        return Number()
     return Constant(None) if name == "newaxis" else Library(f"{owner.name}.{name}")
 
 

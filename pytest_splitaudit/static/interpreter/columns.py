@@ -15,6 +15,7 @@ from pytest_splitaudit.static.interpreter.marks import (
     flat,
     lasting,
     marks_in,
+    scores_under,
     selections_in,
     unique,
 )
@@ -55,7 +56,7 @@ def _about(rows: Rows, names: list[str]) -> dict[str | None, tuple[Mark, ...]]:
             m.changed(columns=frozenset(names) | {c for c in m.columns if c.startswith(GROUPED_BY)})
             if isinstance(m, Lesson) and "*" in m.columns and not m.applied
             else m
-            for m in marks
+            for m in scores_under(names, marks)
             if not isinstance(m, Tabled) or any("score" in name for name in names)
         )
         for column, marks in rows.marks.items()

@@ -25,6 +25,7 @@ from pytest_splitaudit.static.interpreter.marks import (
     lasting,
     marks_in,
     merged,
+    results_by_name,
     results_in,
 )
 from pytest_splitaudit.static.interpreter.values import (
@@ -132,9 +133,10 @@ def _list_as_data(m: Machine, items: Items, place: Place, depth: int) -> Data:
         ):
             literal.fixed = {None: items.items[0].key}
     elif all(part.is_digest for part in parts) or _is_scoreboard(parts):
-        literal = digest(m, marks_in(items)).like(
-            form=parts[0].form if parts[0].is_digest else None
-        )
+        marks = marks_in(items)
+        if any(isinstance(item, Dictionary) for item in items.items):
+            marks = (*(m for m in marks if not isinstance(m, Scored)), *results_by_name(items))
+        literal = digest(m, marks).like(form=parts[0].form if parts[0].is_digest else None)
     elif items.exact and any(part.form != "element" for part in parts):
         return side_by_side(parts, place)
     else:
@@ -196,7 +198,7 @@ def _columns_as_data(m: Machine, table: Dictionary, place: Place, depth: int) ->
     if not columns:
         return m.unknown()
     if _is_scoreboard(columns.values()):
-        return digest(m, results_in([table]))
+        return digest(m, results_by_name(table))
     data = side_by_side(list(columns.values()), place)
     named = {name: column for name, column in columns.items() if isinstance(name, str)}
     if data.is_digest or len(named) < len(columns):

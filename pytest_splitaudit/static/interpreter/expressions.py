@@ -99,7 +99,10 @@ def _slice(m: Machine, node: nodes.Slice) -> Value:
 
 @evaluates(nodes.Binary)
 def _binary(m: Machine, node: nodes.Binary) -> Value:
+    sets_a_scale = _pads_an_extreme(node)
+    m.drawing += sets_a_scale
     left = m.evaluate(node.left)
+    m.drawing -= sets_a_scale
     if node.operator not in ("and", "or"):
         return operate(m, node.operator, left, m.evaluate(node.right), m.place(node))
     verdict = truth(m, left)
@@ -120,6 +123,17 @@ def _binary(m: Machine, node: nodes.Binary) -> Value:
     if isinstance(left, Data) and left.form == "opaque" and isinstance(constant(right), str):
         return softened(right)  # an option, or else its default
     return join(m, list(zip(sides(verdict), (left, right), strict=True)))
+
+
+def _pads_an_extreme(node: nodes.Binary) -> bool:
+    """`max(scores) * 1.1` leaves room on a chart."""
+    return (
+        type(node.right) is nodes.Literal
+        and type(node.right.value) is float
+        and node.right.value < 2
+        and type(node.left) is nodes.Call
+        and nodes.spelling(node.left.function) in ("max", "min")
+    )
 
 
 @evaluates(nodes.Unary)
@@ -161,6 +175,8 @@ def _subscript(m: Machine, node: nodes.Subscript) -> Value:
 def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Value:
     if isinstance(owner, Either):
         return each_option(m, owner, lambda option: subscript(m, option, key, node))
+    if isinstance(key, Either) and isinstance(owner, Data):
+        return each_option(m, key, lambda option: subscript(m, owner, option, node))
     place = m.place(node)
     note_top_pick(m, owner.data if isinstance(owner, View) else owner, key, place)
     if isinstance(owner, Dictionary):

@@ -29,6 +29,7 @@ def find_handmade_splits(m: Machine, earlier: list[Event]) -> None:
                 if (
                     cuts
                     and not _is_by_missing_values(cuts[1])
+                    and not (_passes(train, cuts[1]) and _passes(held_out, cuts[0]))
                     and known.isdisjoint(cut.key for cut in own_cuts(held, trained))
                 ):
                     known.add(cuts[1].key)
@@ -50,6 +51,10 @@ def _pairs(m: Machine) -> Iterator[tuple[Rows, Rows, Fit | None]]:
         trains = [rows for rows in named.values() if _is_named(rows, "train")][:MOST_NAMED]
         others = [rows for rows in named.values() if not _is_named(rows, "train")][:MOST_NAMED]
         yield from ((train, held_out, None) for held_out in others for train in trains)
+
+
+def _passes(rows: Rows, cut: Cut) -> bool:
+    return any(cut.key in strand.keys for strand in rows.strands)
 
 
 def _is_named(rows: Rows, role: str) -> bool:

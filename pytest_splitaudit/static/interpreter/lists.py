@@ -31,7 +31,7 @@ def append(m: Machine, items: Items, item: Value, place: Place) -> None:
     elif isinstance(item, Items) and loops and any(map(_is_row, item.items)):
         first, *rest = item.items  # (features, label), or the fields of one row
         first = _collected(m, items, first, loops, place) if _is_row(first) else first
-        rest = [_filtered(m, each, loops, place) if _is_row(each) else each for each in rest]
+        rest = [filtered(m, each, loops, place) if _is_row(each) else each for each in rest]
         fields = Items((first, *rest), item.exact, item.is_tuple)
         fields.within_a_row, item = item.within_a_row, fields
     elif isinstance(item, Data) and loops and _is_same_each_turn(item, loops[-1]):
@@ -86,14 +86,16 @@ def _collected(m: Machine, items: Items, row: Data, loops: list[Loop], place: Pl
         rows = rows.with_marks(
             Resampling(place, "appending a row more than once", rows.strands, True)
         )
-    return _filtered(m, row.like(rows), loops, place)
+    return filtered(m, row.like(rows), loops, place)
 
 
-def _filtered(m: Machine, row: Data, loops: list[Loop], place: Place) -> Data:
+def filtered(m: Machine, row: Data, loops: list[Loop], place: Place) -> Data:
     """A row that is appended under a condition has passed a filter."""
     rows = row.rows
     for subject, value, outcome in sorted(m.guards - loops[0].guards, key=str):
         cut = filter_cut(subject, value, outcome, place)
+        if row.turns[0] in (*m.applying, *(each.serial for each in m.loops if each not in loops)):
+            cut.kind = "key"  # it picks among the parts of one row, such as its words
         before, rows = rows, narrowed(rows, cut)
         m.cut_rows[cut] = before, rows
     return row.like(rows)

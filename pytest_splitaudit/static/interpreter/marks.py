@@ -1,11 +1,11 @@
 """The marks that only the interpreter reads, and how marks pass from one value to another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pytest_splitaudit.rules.events import Predict, Score, Select
 from pytest_splitaudit.rules.findings import Place
-from pytest_splitaudit.rules.rows import NO_MARKS, Lesson, Mark, Marks, Rows
-from pytest_splitaudit.static.interpreter.values import Data, Dictionary, Items, Value
+from pytest_splitaudit.rules.rows import NO_MARKS, Lesson, M, Mark, Marks, Rows
+from pytest_splitaudit.static.interpreter.values import Data, Dictionary, Items, Value, strings
 
 MOST_MARKS = 60
 
@@ -20,10 +20,17 @@ class Predicted(Mark):
 class Scored(Mark):
     """`comparable` unless it is a table of counts, whose entries say nothing about a choice."""
 
-    __slots__ = ("comparable", "event", "model")
+    __slots__ = ("best", "columns", "comparable", "event", "model")
 
     def __init__(self, event: Score, model: Value, comparable: bool = True) -> None:
         self.place, self.event, self.model, self.comparable = event.place, event, model, comparable
+        self.best: str | None = None  # "max" or "min", where we know which way is better
+        self.columns: frozenset[str] = frozenset()  # its names in a table of scores
+
+    def changed(self, best: str | None, *columns: str) -> "Scored":
+        twin = Scored(self.event, self.model, self.comparable)
+        twin.best, twin.columns = best, self.columns.union(columns)
+        return twin
 
 
 class Chosen(Mark):
@@ -44,7 +51,18 @@ class Tabled(Chosen):
 class Ranked(Mark):
     """Sorted by score, so that taking the first or the last is a choice."""
 
-    __slots__ = ()
+    __slots__ = ("by",)
+
+    def __init__(self, place: Place, by: Sequence[str]) -> None:
+        self.place, self.by = place, by
+
+
+def scores_under(names: Sequence[str], marks: Iterable[M]) -> tuple[M, ...]:
+    """Drops the scores in other columns of a table of scores, if these columns are known."""
+    every = tuple(marks)
+    others = [m for m in every if isinstance(m, Scored) and m.columns.isdisjoint(names)]
+    is_known = len(others) < sum(isinstance(m, Scored) for m in every)
+    return tuple(m for m in every if m not in others) if is_known else every
 
 
 def unique(marks: Iterable[Mark]) -> tuple[Mark, ...]:
@@ -103,6 +121,19 @@ def results_in(values: Iterable[Value | None]) -> list[Mark]:
     """Predictions, scores and choices stay what they are through any call."""
     return [
         m for value in values for m in marks_in(value) if isinstance(m, Predicted | Scored | Chosen)
+    ]
+
+
+def results_by_name(value: Value, depth: int = 3) -> list[Mark]:
+    """As a table is made of dictionaries, each score remembers the keys that it was under."""
+    if isinstance(value, Items) and depth:
+        return [mark for item in value.items for mark in results_by_name(item, depth - 1)]
+    if not (isinstance(value, Dictionary) and depth):
+        return results_in([value])
+    return [
+        mark.changed(mark.best, *strings(key) or ()) if isinstance(mark, Scored) else mark
+        for key, item in value.entries.values()
+        for mark in results_by_name(item, depth - 1)
     ]
 
 

@@ -70,7 +70,8 @@ def on_data(m: Machine, data: Data, name: str, call: Call) -> Value:
         if name in ("head", "tail") and constant(call.first) == 1:
             note_top_pick(m, data, Constant(0), call.place)
         if name in ("sort_values", "sort", "nlargest", "nsmallest", "argsort"):
-            data = data.like(data.rows.with_marks(Ranked(call.place)))
+            by = [each for value in call.values for each in strings(value) or ()]
+            data = data.like(data.rows.with_marks(Ranked(call.place, by[:1])))
         return combine(
             m,
             [data, *(each for each in call.values if isinstance(each, Data) and each.is_digest)],

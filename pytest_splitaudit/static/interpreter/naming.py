@@ -3,7 +3,7 @@
 import re
 
 from pytest_splitaudit.rules.findings import Related
-from pytest_splitaudit.rules.names import is_mixture, role_of
+from pytest_splitaudit.rules.names import is_mixture, role_of, words_of
 from pytest_splitaudit.rules.rows import Label, Rows
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import Scored, marks_in
@@ -11,6 +11,8 @@ from pytest_splitaudit.static.interpreter.values import Data, Instance, Items, V
 from pytest_splitaudit.static.syntax.program import Spanned
 
 LONGEST_TRAIL = 10
+# `test_score` and `train_time` say something of those rows, and are not the rows.
+NOT_ROWS = {"score", "acc", "accuracy", "loss", "auc", "error", "rmse", "mse", "mae", "time"}
 _NAMES_A_SCORE = re.compile(
     r"acc|score|loss|err|auc|f1|mse|mae|r2|prec|recall|^\W*test\W*$", re.IGNORECASE
 )
@@ -34,6 +36,8 @@ def name_value(m: Machine, value: Value, name: object, node: Spanned, since: int
         m.heap.set(value, turned=False, form="table")
     rows, role, place = value.rows, role_of(name), m.place(node)
     label = rows.label
+    if value.form == "opaque" and not NOT_ROWS.isdisjoint(words_of(name)):
+        role = None
     if role and not _only_passes_through(m, rows):
         label = Label(role, name, place)
         if not (rows.label and rows.label.role == role and rows.label.place.row == place.row):

@@ -8,7 +8,13 @@ from pytest_splitaudit.static.interpreter.columns import with_names
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
 from pytest_splitaudit.static.interpreter.lists import concatenated, repeated
 from pytest_splitaudit.static.interpreter.machine import Machine
-from pytest_splitaudit.static.interpreter.marks import Predicted, Scored, marks_in, without
+from pytest_splitaudit.static.interpreter.marks import (
+    Predicted,
+    Scored,
+    as_whole,
+    marks_in,
+    without,
+)
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, fold, is_number
 from pytest_splitaudit.static.interpreter.scoring import comparable_scores, scores_of
 from pytest_splitaudit.static.interpreter.stacks import stack
@@ -111,6 +117,8 @@ def _joined_text(symbol: str, left: Value, right: Value) -> Constant | None:
     if symbol in ("+", "/") and isinstance(tail, str) and _FILE_NAME.search(tail):
         return Constant(GAP + "/" * (symbol == "/") + tail)
     head = left.value if isinstance(left, Constant) else None
+    if symbol == "+" and isinstance(right, Data) and right.form == "element":
+        return None  # a row's text, built up piece by piece
     if isinstance(head, str) and not (
         isinstance(right, Data) and right.rows.column and right.form != "opaque"
     ):
@@ -129,6 +137,12 @@ def _on_rows(m: Machine, symbol: str, left: Value, right: Value, place: Place) -
     if not any(isinstance(each, Data) for each in operands):
         return m.unknown()
     result = combine(m, operands, place)
+    may_flip = (symbol in "-/" and marks_in(right)) or (symbol == "*" and constant(right) != 100)
+    if may_flip and any(mark.best for mark in result.rows.marked(Scored)):
+        marks = (
+            each.changed(None) if isinstance(each, Scored) else each for each in marks_in(result)
+        )
+        result.rows = result.rows._replace(marks=as_whole(marks))
     if symbol in ("-", "==", "!=") and _are_guess_and_truth(left, right):
         scores = scores_of(m, (left, right), place)
         result.rows = result.rows._replace(marks=without(result.rows.marks, Predicted)).with_marks(
@@ -139,7 +153,10 @@ def _on_rows(m: Machine, symbol: str, left: Value, right: Value, place: Place) -
 
 def _are_guess_and_truth(*values: Value) -> bool:
     tables = [each for each in values if isinstance(each, Data) and not each.is_digest]
-    return {each.rows.has(Predicted) for each in tables} == {True, False}
+    # A forecast less the last known value is a change, and no error.
+    kinds = {(each.rows.has(Predicted), each.form, each.turns) for each in tables}
+    is_change = kinds == {(True, "table", (0, 0)), (False, "element", (0, 0))}
+    return {kind[0] for kind in kinds} == {True, False} and not is_change
 
 
 def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) -> Value:

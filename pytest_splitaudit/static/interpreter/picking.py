@@ -91,6 +91,12 @@ def drop_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:
         size = whole._replace(
             low=max(0, whole.exact - part.exact), high=max(0, whole.exact - part.exact)
         )
+    known = set(flat(data.rows))
+    learned = applied(
+        (mark for mark in marks_in(positions) if isinstance(mark, Lesson) and mark not in known),
+        place,
+    )
+    data = data.like(data.rows.with_marks(*learned))
     if not added:
         return data.like(data.rows._replace(size=m.shapes.size(place, size)))
     if (
@@ -113,10 +119,4 @@ def drop_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:
         return cuts.keep(m, data.like(data.rows._replace(trail=trail)), cut, size)
     if len(added) > 1 or len(positions.rows.strands) > len(data.rows.strands):
         return cuts.keep(m, data, Cut("opaque", positions.key, "rest", place), size)
-    result = cuts.keep(m, data, cuts.complement(added[0], place), size)
-    known = set(flat(data.rows))
-    learned = (
-        mark for mark in marks_in(positions) if isinstance(mark, Lesson) and mark not in known
-    )
-    result.rows = result.rows.with_marks(*applied(learned, place))
-    return result
+    return cuts.keep(m, data, cuts.complement(added[0], place), size)

@@ -15,6 +15,7 @@ from pytest_splitaudit.static.interpreter.marks import (
     as_whole,
     marks_in,
     results_in,
+    scores_under,
 )
 from pytest_splitaudit.static.interpreter.values import Data, Items, Value, constant
 
@@ -172,11 +173,14 @@ def apply_gradients(m: Machine, place: Place) -> None:
 def note_top_pick(m: Machine, ranking: Value, key: Value, place: Place) -> None:
     is_table = isinstance(ranking, Data) and ranking.is_digest and ranking.rows.has(Ranked)
     if (is_table or (isinstance(ranking, Items) and ranking.ranked)) and constant(key) in (0, -1):
-        choose(m, comparable_scores(ranking), place, "the choice of the best score")
+        sorts = [mark.by for mark in marks_in(ranking) if isinstance(mark, Ranked)]
+        scores = scores_under(sorts[-1] if sorts else (), comparable_scores(ranking))
+        choose(m, scores, place, "the choice of the best score")
 
 
-def take_best(m: Machine, scores: Sequence[Scored], place: Place) -> None:
+def take_best(m: Machine, scores: Sequence[Scored], place: Place, function: str) -> None:
     """A bare `max` or `min`. Over repeated splits, that only gives the range of one model."""
+    scores = [mark for mark in scores if mark.best in (None, function[-3:])]  # not the worst
     rows = [mark.event.prediction.rows for mark in scores]
     if not any(cut.in_loop or cut.folds for each in rows for cut in each.strands[0].cuts[-1:]):
         choose(m, scores, place, "the choice of the best score")

@@ -14,6 +14,7 @@ from pytest_splitaudit.static.interpreter.marks import merged
 from pytest_splitaudit.static.interpreter.values import Block, Data
 
 MOST_PIECES = 8
+STACKED_AGAIN = "stacking the same rows again"
 
 
 def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = True) -> Data:
@@ -31,9 +32,7 @@ def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = 
     if any(piece.rows.label is None for piece in real):
         rows = rows._replace(label=None)
     if any(_repeats(a, b) for a, b in combinations(real, 2)):
-        rows = rows.with_marks(
-            Resampling(place, "stacking the same rows again", rows.strands, True)
-        )
+        rows = rows.with_marks(Resampling(place, STACKED_AGAIN, rows.strands, True))
     elif len(real) > 1 and not rows.has(Resampling):
         for thinned in filter(_is_thinned_class, real):
             sampled_at = thinned.rows.strands[0].cuts[-1].place
