@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from pytest_splitaudit.rules.containment import within
 from pytest_splitaudit.rules.events import Fit, Predict, Score, Split
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import Cut, Strand, own_cuts, shared
 from pytest_splitaudit.rules.rows import Lag
-from pytest_splitaudit.rules.run import Run, in_fold, within
+from pytest_splitaudit.rules.run import Run, in_fold
 
 Cause = Literal[
     "flawed-cut",

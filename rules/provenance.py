@@ -7,6 +7,7 @@ independent of every other.
 
 from collections.abc import Hashable, Iterable
 from enum import Enum
+from functools import lru_cache
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -99,7 +100,7 @@ class Strand(NamedTuple):
 
     @property
     def keys(self) -> frozenset[Hashable]:
-        return frozenset([cut.key for cut in self.cuts])
+        return _keys_of(self.cuts)
 
     def narrowed(self, *cuts: Cut) -> "Strand":
         keys = self.keys
@@ -107,6 +108,12 @@ class Strand(NamedTuple):
 
     def within(self, other: "Strand") -> bool:
         return self.source is other.source and other.keys <= self.keys
+
+
+@lru_cache(maxsize=2048)
+def _keys_of(cuts: tuple[Cut, ...]) -> frozenset[Hashable]:
+    """Cuts hash by identity, and their keys only slowly."""
+    return frozenset([cut.key for cut in cuts])
 
 
 class Overlap(Enum):
@@ -143,6 +150,7 @@ def own_cuts(strand: Strand, other: Strand) -> list[Cut]:
     return [cut for cut in strand.cuts if cut.key not in keys]
 
 
+@lru_cache(maxsize=2048)
 def contradict(some: frozenset[Guard], others: frozenset[Guard]) -> bool:
     return any(
         subject == other_subject and _exclude(value, outcome, other_value, other_outcome)

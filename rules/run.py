@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from pytest_splitaudit.rules.catalogue import all_rules
+from pytest_splitaudit.rules.containment import ByRows, within
 from pytest_splitaudit.rules.events import Event, Fit, Predict, Score, Select, Split
 from pytest_splitaudit.rules.findings import Finding, most_severe
 from pytest_splitaudit.rules.names import role_of, side_of
@@ -18,7 +19,6 @@ E = TypeVar("E", bound=Event)
 class Run:
     def __init__(self, events: Sequence[Event], settings: Settings) -> None:
         self.settings = settings
-        self._fits: dict[Split, list[Fit]] = {}
         self._events: dict[type[Event], list[Event]] = {}
         for event in events:
             self._events.setdefault(type(event), []).append(event)
@@ -79,27 +79,39 @@ class Run:
         return [strand for strand in rows.strands if self.is_held_out(strand)]
 
     def fits_on(self, split: Split) -> list[Fit]:
-        if split not in self._fits:
-            self._fits[split] = [fit for fit in self.all(Fit) if within(fit.features, split.train)]
-        return self._fits[split]
+        return self._fits.within(split.train)
 
     def scores_on(self, rows: Rows) -> list[Score]:
-        return [score for score in self.all(Score) if within(score.prediction.rows, rows)]
+        return self._scores.within(rows)
+
+    def splits_of(self, rows: Rows) -> list[Split]:
+        return self._splits.within(rows)
+
+    @cached_property
+    def _fits(self) -> ByRows[Fit]:
+        return ByRows((fit, fit.features) for fit in self.all(Fit))
+
+    @cached_property
+    def _scores(self) -> ByRows[Score]:
+        return ByRows((score, score.prediction.rows) for score in self.all(Score))
+
+    @cached_property
+    def _predicted(self) -> ByRows[Rows]:
+        return ByRows((event.rows, event.rows) for event in self.all(Predict))
+
+    @cached_property
+    def _splits(self) -> ByRows[Split]:
+        return ByRows((split, split.inputs[0]) for split in self.splits if split.inputs)
 
     def used_rows(self, split: Split) -> list[Rows]:
         """The split's rows as they reach a model, or as they were split if no model is seen."""
         by_use = split.kind in ("by-hand", "files")
         fits = [fit for fit in self.fits_on(split) if by_use or fit.serial > split.serial]
         # A refit on the parts, stacked again, holds nothing out. To score it on one is SA205's.
-        apart = [
-            fit for fit in fits if split.kind == "files" or not within(fit.features, split.held_out)
-        ]
-        if fits and not apart:
-            return list(split.inputs)
-        fits = apart
-        used = [fit.features for fit in fits] + [fit.target for fit in fits if fit.target]
-        handed = [event.rows for event in self.all(Predict) if within(event.rows, split.train)]
-        return used or [*split.inputs, *handed]
+        refits = set(self._fits.within(split.held_out)) if split.kind != "files" else ()
+        kept = [fit for fit in fits if fit not in refits]
+        used = [fit.features for fit in kept] + [fit.target for fit in kept if fit.target]
+        return used or [*split.inputs, *(() if fits else self._predicted.within(split.train))]
 
     def untouched_parts(self, touched: Iterable[Strand]) -> Iterator[Rows]:
         """The held-out parts, folds aside, that share no rows with `touched` and steer nothing."""
@@ -153,19 +165,6 @@ class Run:
         return (
             split.in_test or split.in_doubt or (split.drops_train and not _names_held_out(split))
         ) and not self.scores_on(split.held_out)
-
-
-def within(rows: Rows, outer: Rows) -> bool:
-    """Whether some of `rows` come from `outer`. Arrays that are split together share their cuts."""
-    for part in outer.strands:
-        for strand in rows.strands:
-            same_source = strand.source is part.source
-            if len(strand.cuts) < len(part.cuts) or not (same_source or part.cuts):
-                continue
-            cut_together = same_source or part.cuts[-1] in strand.cuts
-            if cut_together and (strand.cuts == part.cuts or part.keys <= strand.keys):
-                return True
-    return False
 
 
 def is_made_up(source: Source) -> bool:

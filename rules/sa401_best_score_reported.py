@@ -36,10 +36,11 @@ print("accuracy", cross_val_score(search, X, y).mean())
 
 from collections.abc import Iterator
 
+from pytest_splitaudit.rules.containment import within
 from pytest_splitaudit.rules.events import BestScore, Score, Select, Split
 from pytest_splitaudit.rules.findings import Finding
 from pytest_splitaudit.rules.rows import Rows
-from pytest_splitaudit.rules.run import Run, in_fold, within
+from pytest_splitaudit.rules.run import Run, in_fold
 from pytest_splitaudit.rules.wording import at, related
 from pytest_splitaudit.simulator.evidence import leak_cost
 from pytest_splitaudit.simulator.sizing import holdout_rows

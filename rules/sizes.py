@@ -5,7 +5,7 @@ from math import ceil
 
 from pytest_splitaudit.rules.events import Split, Task
 from pytest_splitaudit.rules.rows import Rows, Size
-from pytest_splitaudit.rules.run import Run, within
+from pytest_splitaudit.rules.run import Run
 from pytest_splitaudit.simulator.evidence import selection_loss
 from pytest_splitaudit.simulator.sizing import score_margin, wilson_interval
 
@@ -31,9 +31,9 @@ def _divides_a_holdout(run: Run, split: Split) -> bool:
 
 def _is_split_again(run: Run, split: Split, part: Rows) -> bool:
     return any(
-        other.serial > split.serial and other.place != split.place and within(other.inputs[0], part)
-        for other in run.splits
-        if other.inputs and other.kind in ("holdout", "by-hand") and split.kind != "folds"
+        other.serial > split.serial and other.place != split.place
+        for other in run.splits_of(part)
+        if other.kind in ("holdout", "by-hand") and split.kind != "folds"
     )
 
 
@@ -45,9 +45,8 @@ def _pooled(run: Run, split: Split) -> Size:
         return once
     axes = {
         other.held_out.strands[0].cuts[-1].axis
-        for other in run.splits
+        for other in run.splits_of(split.inputs[0])
         if other.place == split.place and other.kind == "holdout" and other.inputs[0].size == whole
-        if within(other.inputs[0], split.inputs[0])
     }
     draws = split.repeats * max(1, len(axes))
     if draws == 1 or once.high is None:

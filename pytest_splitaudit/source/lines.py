@@ -14,8 +14,8 @@ COMMENT = r"#[^\n]*"
 _AUTOMAGICS = "pip3?|conda|cd|ls|cat|cp|mv|rm|mkdir|matplotlib|load_ext|autoreload"
 # What IPython runs and Python does not: %magic, !shell, x = !shell, help?, `;` and `pip install x`.
 MAGIC = (
-    r"[ \t]*(?:(?:[\w.]+(?:[ \t]*,[ \t]*[\w.]+)*[ \t]*=[ \t]*)?[%!?]"
-    r"|(?:[\w.*]+\?\??|;)[ \t]*$"
+    r"[ \t]*+(?:(?:[\w.]++(?:[ \t]*+,[ \t]*+[\w.]++)*+[ \t]*+=[ \t]*+)?[%!?]"
+    r"|(?:[\w.*]++\?\??|;)[ \t]*$"
     rf"|(?:{_AUTOMAGICS})[ \t]+(?!(?:if|in|is|and|or|not)\b)(?:[\w~'\"]|\.\.|-\w|[./]+\w))"
 )
 _MAGIC_LINE = re.compile(MAGIC + r"(?:\\\n|[^\n])*", re.MULTILINE)

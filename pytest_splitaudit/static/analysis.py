@@ -31,7 +31,7 @@ def analyse(
 ) -> Analysis:
     """All paths are absolute. `project_files` are the scripts and notebooks under `root`."""
     collecting = gc.isenabled()
-    gc.disable()  # it would take half the time, so the checker collects now and then instead
+    gc.disable()  # it would take half the time, so the checker collects after each file instead
     try:
         return _analyse(root, targets, project_files, settings, cache, parallel)
     finally:

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 DEEPEST_RECURSION = 20_000
 PROGRAMS_KEPT = 300
-CHARACTERS_BETWEEN_COLLECTIONS = 2_000_000
 
 
 class Checker:
@@ -36,7 +35,6 @@ class Checker:
         self.snapshot, self.layout = snapshot, snapshot.layout
         self._parsed = lru_cache(PROGRAMS_KEPT)(_parse)
         self._described = lru_cache(None)(data_files.describe)
-        self._uncollected = 0
 
     def check(self, path: str, follow: bool) -> Result:
         self.result = result = Result([], [], [], follow, {}, [], [], {})
@@ -85,10 +83,7 @@ class Checker:
                     path, place.cell, problem, "Split it into smaller parts, or exclude it."
                 )
             )
-        self._uncollected += sum(self.layout.surveys[each].length for each in self.result.files)
-        if self._uncollected > CHARACTERS_BETWEEN_COLLECTIONS:
-            self._uncollected = 0
-            gc.collect(0)
+        gc.collect(0)  # a third of the cost now, while the garbage is in the CPU's cache
 
     def program(self, path: str) -> "Program":
         digest, program = self._parsed(path)
