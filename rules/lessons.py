@@ -50,6 +50,14 @@ class Leak(NamedTuple):
 
 
 def leaks(run: Run, *, folds: bool) -> Iterator[Leak]:
+    """Equal splits share their leaks, so one that was given the result goes before the others."""
+    yield from sorted(
+        _leaks(run, folds),
+        key=lambda leak: not any(leak.first in rows.marked(Lesson) for rows in leak.split.inputs),
+    )
+
+
+def _leaks(run: Run, folds: bool) -> Iterator[Leak]:
     for split in run.splits:
         if (split.kind == "folds") != folds:
             continue

@@ -10,7 +10,9 @@ _GLUED = re.compile(r"[xyd]?(train|test|valid|val)(?:[xy]|set|data|df|ds|dl|load
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validate", "vld", "dev", "va"), "validation"),
-    **dict.fromkeys(("eval",), "validation"),
+    **dict.fromkeys(("eval", "vali", "valida", "validacao", "validacion"), "validation"),
+    **dict.fromkeys(("treino", "entrenamiento"), "train"),
+    **dict.fromkeys(("teste", "prueba"), "test"),
     **dict.fromkeys(("test", "testing", "tst", "te", "holdout", "heldout", "held"), "test"),
 }
 _MIXTURES = {"all", "full", "combined", "both", "trainval", "traintest", "and", "not", "non"}

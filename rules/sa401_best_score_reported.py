@@ -96,7 +96,12 @@ def _is_scored_after(run: Run, rows: Rows, choice: Select) -> bool:
 
 
 def _winner_is_scored(run: Run, choice: Select) -> bool:
-    """Trained anew and scored on rows that the search saw, which is SA402's."""
+    """On rows from elsewhere, or, trained anew, on rows that the search saw, which is SA402's."""
+    searched = {strand.source for strand in choice.rows.strands}
+    for score in run.all(Score):
+        is_winner = any(fit.place == choice.place for fit in score.prediction.fits)
+        if is_winner and searched.isdisjoint(s.source for s in score.prediction.rows.strands):
+            return True
     refits = {other.fit for other in run.all(Select) if other.place == choice.place}
     return any(
         fit in refits and run.held_out_strands(score.prediction.rows)

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from static.marked import check, samples
+from static.marked import IMPORTS, check, samples
 
 
 @pytest.mark.parametrize("sample", list(samples()), ids=lambda sample: sample.title)
@@ -17,3 +17,16 @@ def test_reports_the_marked_lines_and_no_others(sample, tmp_path):
         if each[3] != "note" or levels.get(each[:3]) == "note"
     ]
     assert sorted(shown, key=str) == sorted(sample.expected, key=str)
+
+
+def test_a_leak_names_the_folds_that_were_given_it(tmp_path):
+    code = IMPORTS + (
+        "X, y = np.load('x.npy'), np.load('y.npy')\n"
+        "cross_val_score(Ridge(), X, y)\n"
+        "scaled = StandardScaler().fit_transform(X)\n"
+        "cross_val_score(Ridge(), scaled, y)\n"
+    )
+    [leak] = [each for each in check(tmp_path, {"a.py": code}) if each.code == "SA202"]
+    lines = {note.place.line - leak.place.line for note in leak.related}
+    assert 1 in lines
+    assert -1 not in lines

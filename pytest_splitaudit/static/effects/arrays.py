@@ -56,7 +56,11 @@ def keep(m: Machine, call: Call) -> Value:
         kept.rows = kept.rows.with_marks(Origin(call.place, None))
     kept.is_list = call.entry.name in ("tolist", "to_list")
     kept.test, kept.key = data.test, data.key if data.form == "mask" else kept.key
-    if call.entry.module != "<rows>" or call.entry.name in ("to_numpy", "as_matrix"):
+    if (
+        call.entry.module != "<rows>"
+        or call.entry.name in ("to_numpy", "as_matrix")
+        or constant(call.keywords.get("orient") or call.positional[-1]) == "records"
+    ):
         kept.frame = False
     return kept
 

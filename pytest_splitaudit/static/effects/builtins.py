@@ -70,6 +70,10 @@ def enumerate_(m: Machine, call: Call) -> Value:
 @effect("zip")
 def zip_(m: Machine, call: Call) -> Value:
     if call.is_open:  # zip(*pairs)
+        listed = call.first.items if isinstance(call.first, Items) and not call.first.data else ()
+        pairs = [each.items for each in listed if isinstance(each, Items) and each.is_tuple]
+        if len(pairs) == len(listed) and len(set(map(len, pairs))) == 1:
+            return Items(tuple(Items(field, exact=False) for field in zip(*pairs, strict=True)))
         return as_data(m, call.first, call.place).like(form="table")
     return Zipped(tuple(call.positional))
 

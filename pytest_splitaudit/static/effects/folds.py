@@ -45,6 +45,7 @@ def splitter(m: Machine, call: Call) -> Value:
             if isinstance(given, Number | Constant)
             else as_data(m, given, call.place)
         )
+        call.positional, call.skipped = call.positional[1:], -1
         return _positions_of_folds(m, call, made, [rows])
     return made
 

@@ -233,12 +233,15 @@ def rename(m: Machine, call: Call) -> Value:
         | {new for old, new in pairs if columns.rest and old not in columns.dropped},
         dropped=columns.dropped.union(names).difference(names.values()),
     )
-    return data.like(
-        data.rows._replace(
-            columns=renamed,
-            marks={names.get(name, name): marks for name, marks in data.rows.marks.items()},
+    # What came from an earlier column of that name says nothing of the one that now takes it.
+    reused = columns.dropped.intersection(names.values())
+    marks = {
+        names.get(name, name): tuple(
+            each for each in group if getattr(each, "column", None) not in reused
         )
-    )
+        for name, group in data.rows.marks.items()
+    }
+    return data.like(data.rows._replace(columns=renamed, marks=marks))
 
 
 @effect("set-index")

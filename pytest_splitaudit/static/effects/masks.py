@@ -11,7 +11,7 @@ from pytest_splitaudit.static.interpreter.conversion import as_data, combine, di
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.operators import operate
 from pytest_splitaudit.static.interpreter.picking import keep_where
-from pytest_splitaudit.static.interpreter.stacks import STACKED_AGAIN
+from pytest_splitaudit.static.interpreter.stacks import without_stacking
 from pytest_splitaudit.static.interpreter.unstacking import blocks_of
 from pytest_splitaudit.static.interpreter.values import (
     Constant,
@@ -47,12 +47,8 @@ def distinct(m: Machine, call: Call) -> Value:
     if data.blocks and call.option("keep") is False:
         first, cut = blocks_of(data, data.blocks[:1]), Cut("opaque", data.born, None, call.place)
         data = cuts.keep(m, first, cut, first.rows.size)
-    marks = {
-        column: tuple(each for each in group if getattr(each, "step", "") != STACKED_AGAIN)
-        for column, group in data.rows.marks.items()
-    }
     size = m.shapes.size(call.place, cuts.at_most(data.rows.size))
-    return data.like(data.rows._replace(size=size, marks=marks))
+    return data.like(without_stacking(data.rows)._replace(size=size))
 
 
 @effect("subset")

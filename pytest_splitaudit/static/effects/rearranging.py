@@ -27,7 +27,9 @@ from pytest_splitaudit.static.interpreter.values import (
     strings,
 )
 
-_NAMES_A_TIME = re.compile(r"date|time|_at$|^(day|week|month|year|ts|dt|ds)$", re.IGNORECASE)
+_NAMES_A_TIME = re.compile(
+    r"date|time|_(at|dt|ts)$|(?-i:DT$)|^(day|week|month|year|ts|dt|ds)$", re.IGNORECASE
+)
 
 
 @effect("concat")

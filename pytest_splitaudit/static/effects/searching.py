@@ -42,7 +42,8 @@ def cross_validate(m: Machine, call: Call) -> Value:
     )
     _train_on_fold(m, model, fold, call)
     if call.fact("gives") == "scores":
-        return scoring.score(m, model, fold[0][1], call.place)
+        is_curve = call.entry.name.endswith("_curve")
+        return scoring.score(m, model, fold[0][1], call.place, monitoring=is_curve)
     predicted = scoring.predict(m, model, fold[0][1], call.place)
     return Data(
         rows_given(m, call, "X").rows._replace(

@@ -129,7 +129,7 @@ def extreme(m: Machine, call: Call) -> Value:
 @effect("argbest")
 def argbest(m: Machine, call: Call) -> Value:
     data = rows_given(m, call)
-    if scores := comparable_scores(data):
+    if runs_down_rows(call) is not False and (scores := comparable_scores(data)):
         choose(m, scores, call.place, "the choice of the best score")
         return digest(m, [])
     return (

@@ -149,6 +149,7 @@ def metric(m: Machine, call: Call) -> Value:
     comparable, name = call.fact("comparable", True) and not by_class, call.entry.name
     result = scoring.metric(m, call.values, call.place, comparable)
     for mark in result.rows.marked(Scored):
+        mark.is_result &= name != "roc_curve"
         if mark.place == call.place and name.endswith(("_score", "_error", "_loss")):
             mark.best = "min" if name.endswith(("_error", "_loss")) else "max"
     return result

@@ -36,7 +36,7 @@ NAMED_STEPS = {
     re.compile(r"imput", re.IGNORECASE): "imputer",
     re.compile(r"selector|kbest", re.IGNORECASE): "feature-selection",
 }
-KEEP_THEIR_COLUMNS = re.compile(r"Scaler|Imputer|PowerTransformer|QuantileTransformer|Normalizer")
+KEEP_THEIR_COLUMNS = re.compile(r"Scaler|Imputer|(Power|Quantile)Transformer|Normalizer")
 
 
 def _topic(m: Machine, step: Value, call: Call) -> str | None:

@@ -15,6 +15,7 @@ from pytest_splitaudit.static.interpreter.joins import each_option
 from pytest_splitaudit.static.interpreter.machine import Machine, evaluates, reads_attribute
 from pytest_splitaudit.static.interpreter.marks import Chosen, Tabled, as_whole, flat, selections_in
 from pytest_splitaudit.static.interpreter.numbers import length_of
+from pytest_splitaudit.static.interpreter.stacks import without_stacking
 from pytest_splitaudit.static.interpreter.values import (
     Class,
     Constant,
@@ -153,6 +154,7 @@ def _of_data(m: Machine, data: Data, name: str, node: nodes.Expression) -> Value
     if name == "dataset" and data.form != "opaque":
         return _dataset_of(data, place)
     if name == "T":
+        rows = without_stacking(rows)
         turned = data.like(rows._replace(size=Size(), order=Order(), columns=Columns()))
         if data.form in ("table", "filler") or data.turned:
             # Until it gets a name of its own, its statistics are taken to run along each row.

@@ -5,7 +5,16 @@ from collections.abc import Iterable
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.names import role_of, words_of
 from pytest_splitaudit.rules.provenance import Cut
-from pytest_splitaudit.rules.rows import GROUPED_BY, Columns, Lesson, Mark, Marks, Origin, Rows
+from pytest_splitaudit.rules.rows import (
+    GROUPED_BY,
+    Columns,
+    Lesson,
+    Mark,
+    Marks,
+    Origin,
+    Resampling,
+    Rows,
+)
 from pytest_splitaudit.static.interpreter.conversion import narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
@@ -93,7 +102,11 @@ def select_columns(data: Data, key: Value | None, place: Place) -> Data:
         and listed.rest == rows.columns.rest
         and not selections_in(key)
     ):
-        marks = {c: group for c, group in rows.marks.items() if c is None or c in listed.named}
+        marks = {
+            c: tuple(m for m in group if c is None or c in listed.named or not m.needs_its_column)
+            for c, group in rows.marks.items()
+            if c not in listed.dropped and (c is None or c in listed.named or listed.rest is None)
+        }
         return data.like(rows._replace(columns=listed._replace(place=place), marks=marks))
     if names is None:
         marks = {
@@ -159,6 +172,8 @@ def write_columns(
             if is_there and len(names) > 1
             else marks_in(value)
         )
+        if partly:  # gaps that are filled by drawing from the column add no rows
+            own = tuple(mark for mark in own if not isinstance(mark, Resampling))
         marks[name] = unique(marks.get(name, ()) * partly + applied(own, place))
     rows = rows._replace(marks=marks, columns=with_names(rows.columns, names))
     if (

@@ -43,4 +43,6 @@ def _hand_over(m: Machine, parts: list[Rows]) -> None:
             rows.strands == fit.features.strands for fit in fits
         )
         if label.role != "train" and not is_training_score:
-            m.emit(Predict(place=label.place, rows=rows, fits=fits, handed_over=True))
+            # Training rows that are put together later are most likely for a final refit.
+            earlier = tuple(fit for fit in fits if fit.place.row <= label.place.row) or fits
+            m.emit(Predict(place=label.place, rows=rows, fits=earlier, handed_over=True))

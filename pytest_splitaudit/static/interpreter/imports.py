@@ -58,6 +58,8 @@ def _name(m: Machine, node: nodes.Name) -> Value:
         return Library(f"{package}.{name}")
     if name in USUAL_ALIASES:
         return Library(USUAL_ALIASES[name])
+    if (function := m.frame.function) and name in nodes.assigned_names(function.node.body):
+        return m.unknown()  # set by an earlier turn of a loop, in this call alone
     # Defined where we cannot see: in another cell's magic, or by the reader of a snippet.
     top.fields[name] = value = m.named(role_of(name), name, m.place(node))
     value.born = top.born

@@ -9,6 +9,7 @@ from pytest_splitaudit.rules.rows import Columns, Order, Rows, Size
 from pytest_splitaudit.static.interpreter.heap import ABSENT, Changes
 from pytest_splitaudit.static.interpreter.machine import Machine, guarded
 from pytest_splitaudit.static.interpreter.marks import merged
+from pytest_splitaudit.static.interpreter.numbers import is_number
 from pytest_splitaudit.static.interpreter.values import (
     NONE,
     Constant,
@@ -21,6 +22,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Items,
     Number,
     Value,
+    constant,
     is_none,
 )
 
@@ -128,7 +130,12 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
         (guards, value) for guards, value in expanded if not isinstance(value, Constant | Number)
     ]
     if not rich:
-        return first if all(value.key == first.key for _, value in expanded) else m.unknown()
+        if all(value.key == first.key for _, value in expanded):
+            return first
+        are_numbers = all(
+            isinstance(value, Number) or is_number(constant(value)) for _, value in expanded
+        )
+        return Number() if are_numbers else m.unknown()
     values = [value for _, value in rich]
     only = values[0]
     if len(rich) == 1 and isinstance(only, Data) and only.form == "table":

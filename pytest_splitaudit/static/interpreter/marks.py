@@ -20,16 +20,17 @@ class Predicted(Mark):
 class Scored(Mark):
     """`comparable` unless it is a table of counts, whose entries say nothing about a choice."""
 
-    __slots__ = ("best", "columns", "comparable", "event", "model")
+    __slots__ = ("best", "columns", "comparable", "event", "is_result", "model")
 
     def __init__(self, event: Score, model: Value, comparable: bool = True) -> None:
         self.place, self.event, self.model, self.comparable = event.place, event, model, comparable
+        self.is_result = True  # unlike the rates of a ROC curve, which only give a threshold
         self.best: str | None = None  # "max" or "min", where we know which way is better
         self.columns: frozenset[str] = frozenset()  # its names in a table of scores
 
     def changed(self, best: str | None, *columns: str) -> "Scored":
         twin = Scored(self.event, self.model, self.comparable)
-        twin.best, twin.columns = best, self.columns.union(columns)
+        twin.best, twin.columns, twin.is_result = best, self.columns.union(columns), self.is_result
         return twin
 
 

@@ -3,9 +3,9 @@
 import re
 
 from pytest_splitaudit.rules.findings import Place
-from pytest_splitaudit.rules.provenance import Guard
+from pytest_splitaudit.rules.provenance import Cut, Guard
 from pytest_splitaudit.static.interpreter.columns import with_names
-from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
+from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
 from pytest_splitaudit.static.interpreter.lists import concatenated, repeated
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
@@ -13,9 +13,11 @@ from pytest_splitaudit.static.interpreter.marks import (
     Scored,
     as_whole,
     marks_in,
+    results_in,
     without,
 )
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, fold, is_number
+from pytest_splitaudit.static.interpreter.picking import drop_at
 from pytest_splitaudit.static.interpreter.scoring import comparable_scores, scores_of
 from pytest_splitaudit.static.interpreter.stacks import stack
 from pytest_splitaudit.static.interpreter.values import (
@@ -75,6 +77,8 @@ def operate(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
         joined = stack(m, [left, right], place)
         joined.is_list = True
         return joined
+    if symbol == "-" and isinstance(left, Data) and left.is_list and left.form == "positions":
+        return _set_difference(m, left, right, place)
     if _is_scalar(left, right) and _is_scalar(right, left):
         return arithmetic(m, symbol, left, right)
     result = _on_rows(m, symbol, left, right, place)
@@ -85,6 +89,13 @@ def operate(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
         result.form, result.test = "mask", (result.key, None, True)
         result.rows = result.rows._replace(column=None)
     return result
+
+
+def _set_difference(m: Machine, whole: Data, part: Value, place: Place) -> Data:
+    rest = drop_at(m, whole, as_data(m, part, place), place)
+    if rest.rows.strands == whole.rows.strands:
+        rest.rows = narrowed(rest.rows, Cut("opaque", part.key, "rest", place))
+    return rest
 
 
 def _more_names(m: Machine, *lists: Value) -> Data | None:
@@ -164,7 +175,10 @@ def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
     if known is not None:
         return Constant(known)
     question, outcome = QUESTIONS[symbol]
-    result = _on_rows(m, symbol, left, right, place)
+    # The commonest shop, or the latest year, only says which rows to study.
+    names_a_value = question == "==" and getattr(right, "form", "") == "summary"
+    is_rows = isinstance(left, Data) and left.form == "table" and not results_in([left, right])
+    result = _on_rows(m, symbol, left, Number() if names_a_value and is_rows else right, place)
     if not result.is_digest:
         result.form = "element" if result.form == "element" else "mask"
     result.test = _subject(left), (question, right.key), outcome

@@ -26,7 +26,7 @@ def keep_where(m: Machine, data: Data, mask: Data, place: Place) -> Data:
     cut = cuts.filter_cut(subject, value, outcome, place)
     if mask.rows.order.kind == "shuffled" and mask.rows.strands[0].source.name == "random numbers":
         cut.kind, cut.unseeded = "random", not mask.rows.order.seeded
-    known = set(flat(data.rows))
+    known = set(data.rows.marks.get(None, ()))
     learned = (mark for mark in marks_in(mask) if isinstance(mark, Lesson) and mark not in known)
     result = cuts.keep(m, data, cut, cuts.at_most(data.rows.size))
     cut.may_miss |= mask.may_miss
@@ -51,11 +51,14 @@ def keep_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:
     arranged = positions.form == "positions" and picked.order.kind != "unknown"
     if positions.form == "element":
         row = element_of(data, positions.turns[1])
+        if data.form == "element" and not added:  # each item may be a table, and this its mask
+            added = [Cut("key", ("item", positions.key), None, place)]
         order = picked.order if picked.order.kind == "shuffled" else row.rows.order
         return row.like(
             narrowed(row.rows, *added)._replace(order=order, marks=without(row.rows.marks, Origin))
         )
-    if not added and positions.form != "positions":
+    skips_some = positions.range and not positions.range.by_one
+    if not added and (positions.form != "positions" or skips_some):
         added = [Cut("opaque", positions.key, None, place)]
     result = data.like(narrowed(data.rows, *added), "table" if data.form == "filler" else None)
     size = (

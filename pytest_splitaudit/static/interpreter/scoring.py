@@ -153,7 +153,7 @@ def choose(
                 step=step,
                 rows=rows,
                 candidates=candidates,
-                by_hand=True,
+                by_hand=mark.is_result,
                 pooled=len(by_rows) > 1,
                 scored_at=sites,
             )

@@ -52,11 +52,21 @@ def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = 
     return result
 
 
+def without_stacking(rows: Rows) -> Rows:
+    """For when what looked like copies of rows turns out to be none."""
+    marks = {
+        column: tuple(each for each in group if getattr(each, "step", "") != STACKED_AGAIN)
+        for column, group in rows.marks.items()
+    }
+    return rows._replace(marks=marks)
+
+
 def _total(pieces: Sequence[Data]) -> Size:
     sizes = [piece.rows.size for piece in pieces]
     known = all(size.high is not None for size in sizes)
     high = sum(size.high or 0 for size in sizes) if known else None
-    return sizes[0]._replace(low=sum(size.low for size in sizes), high=high)
+    origin = sizes[0].origin if len(sizes) == 1 else "stacked tables"
+    return sizes[0]._replace(low=sum(size.low for size in sizes), high=high, origin=origin)
 
 
 def _order(pieces: Sequence[Data], place: Place) -> Order:

@@ -1,5 +1,6 @@
 """Starts a function that has no caller, with arguments that are unknown or are pytest fixtures."""
 
+from pytest_splitaudit.rules.names import role_of
 from pytest_splitaudit.static.effects.trainers import loaders_of
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.functions import call_function, run_body, unknown_argument
@@ -13,6 +14,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Module,
     Scope,
     Value,
+    is_none,
 )
 
 # Frameworks call these, in this order, before any other method.
@@ -62,6 +64,13 @@ def start_method(m: Machine, method: Function, instance: Value, module: Module) 
     unknown = Call(method.code, method.node, [], {}, is_open=True)
     if name.endswith("_dataloader") and (served := loaders_of(m, instance, unknown)):
         return Dictionary.of(served)
+    for field in sorted(instance.of.changing):  # another method may well have loaded the rows
+        if (
+            (role := role_of(field))
+            and field in instance.fields
+            and is_none(instance.fields[field])
+        ):
+            m.heap.write(instance, instance.fields, field, m.named(role, field, unknown.place))
     for first in RUN_FIRST[: RUN_FIRST.index(name)] if name in RUN_FIRST else RUN_FIRST:
         if isinstance(member := instance.of.member(first), Function):
             call_function(m, member, unknown, instance)
