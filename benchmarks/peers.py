@@ -20,6 +20,7 @@ class Tool(NamedTuple):
     def command(self, folder: Path, peers: Path | None) -> list[str] | None:
         """None if the tool is not installed."""
         search = Path(sys.executable).parent if self.name == "splitaudit" else peers
+        search = search and search.absolute()  # the tool is run in another folder
         program = shutil.which(self.name, path=search)
         files = sorted(
             str(path.relative_to(folder))

@@ -78,10 +78,8 @@ class Bench:
 
     def peers(self, folder: Path, *names: str) -> dict[str, list[str]]:
         commands = {tool.name: tool.command(folder, self.options.peers) for tool in PEERS}
-        commands["pyflakes"] = (found := shutil.which("pyflakes", path=self.options.peers)) and [
-            found,
-            ".",
-        ]
+        found = shutil.which("pyflakes", path=self.options.peers)
+        commands["pyflakes"] = found and [os.path.abspath(found), "."]
         return {
             name: command
             for name in names or [tool.name for tool in PEERS]

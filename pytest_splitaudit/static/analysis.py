@@ -76,8 +76,7 @@ def _standing(results: list[Result], wanted: set[str]) -> list[Finding]:
     facts = {fact for result in results for fact in result.facts}
     findings = most_severe(
         finding._replace(only_if=(), unless=())
-        for result in results
-        for finding in result.findings
+        for finding in sorted((each for result in results for each in result.findings), key=_strays)
         if finding.place.path in wanted
         and facts.issuperset(finding.only_if)
         and facts.isdisjoint(finding.unless)
@@ -87,3 +86,8 @@ def _standing(results: list[Result], wanted: set[str]) -> list[Finding]:
         each for each in findings if (SUPERSEDED_BY.get(each.code), each.place.row) not in present
     ]
     return sorted(kept, key=lambda finding: (finding.place.row, finding.place.column, finding.code))
+
+
+def _strays(finding: Finding) -> bool:
+    """Of two accounts of one fault, the one that stays in its own file is the clearer."""
+    return any(note.place.path != finding.place.path for note in finding.related)

@@ -30,3 +30,13 @@ def test_a_leak_names_the_folds_that_were_given_it(tmp_path):
     lines = {note.place.line - leak.place.line for note in leak.related}
     assert 1 in lines
     assert -1 not in lines
+
+
+def test_a_leak_names_the_split_in_its_own_file(tmp_path):
+    scales = "X = StandardScaler().fit_transform(np.load('x.npy'))\ntrain_test_split(X)\n"
+    files = {
+        "a.py": IMPORTS + "from b import X\ntrain_test_split(X[::2])\n",
+        "b.py": IMPORTS + scales,
+    }
+    [leak] = [each for each in check(tmp_path, files) if each.code == "SA201"]
+    assert {note.place.path for note in leak.related} == {leak.place.path}
