@@ -152,10 +152,14 @@ def own_cuts(strand: Strand, other: Strand) -> list[Cut]:
 
 @lru_cache(maxsize=2048)
 def contradict(some: frozenset[Guard], others: frozenset[Guard]) -> bool:
+    by_subject: dict[Hashable, list[Guard]] = {}
+    for guard in others:
+        by_subject.setdefault(guard[0], []).append(guard)
     return any(
-        subject == other_subject and _exclude(value, outcome, other_value, other_outcome)
+        _exclude(value, outcome, other_value, other_outcome)
         for subject, value, outcome in some
-        for other_subject, other_value, other_outcome in others
+        for _, other_value, other_outcome in by_subject.get(subject, ())
+        if outcome or other_outcome
     )
 
 

@@ -60,7 +60,7 @@ def survey(path: str, content: bytes, settings: Settings) -> Survey:
         text = "\n".join(cell.text for cell in cells_of(path, content))
     except Unreadable:
         return Survey()
-    wrapped = tuple(name.lower() for wrapper in settings.wrappers for name in wrapper["names"])
+    wrapped = _wrapped(settings)
     code = _TEXT.sub("", text) if MAY_BE_ANY_WORD in text or _has_ml(text, wrapped) else ""
     is_certain, imports = bool(code) and _has_ml(code, wrapped), _imports(text)
     names: dict[str, bool] = {}
@@ -83,6 +83,16 @@ def survey(path: str, content: bytes, settings: Settings) -> Survey:
         len(text),
         is_certain or not _data_libraries().isdisjoint(name.partition(".")[0] for name in imports),
     )
+
+
+def splits_or_fits(text: str, settings: Settings) -> bool:
+    """The test that a file is put to, for a part of one."""
+    code = _TEXT.sub("", text)
+    return MAY_BE_ANY_WORD in code or _has_ml(code, _wrapped(settings))
+
+
+def _wrapped(settings: Settings) -> tuple[str, ...]:
+    return tuple(name.lower() for wrapper in settings.wrappers for name in wrapper["names"])
 
 
 def _has_ml(text: str, wrapped: tuple[str, ...]) -> bool:

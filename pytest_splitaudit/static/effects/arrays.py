@@ -55,6 +55,7 @@ def keep(m: Machine, call: Call) -> Value:
     if any(isinstance(each, Data) and each.form != "opaque" for each in call.positional[1:]):
         kept.rows = kept.rows.with_marks(Origin(call.place, None))
     kept.is_list = call.entry.name in ("tolist", "to_list")
+    kept.range = data.range
     kept.test, kept.key = data.test, data.key if data.form == "mask" else kept.key
     if (
         call.entry.module != "<rows>"

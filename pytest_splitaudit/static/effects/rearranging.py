@@ -5,17 +5,22 @@ import re
 
 from pytest_splitaudit.rules.findings import Related
 from pytest_splitaudit.rules.provenance import Cut, next_serial
-from pytest_splitaudit.rules.rows import Order, Resampling, Size
+from pytest_splitaudit.rules.rows import Columns, Order, Resampling, Size
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.columns import note_columns, select_columns
-from pytest_splitaudit.static.interpreter.conversion import as_data, holds_rows, side_by_side
+from pytest_splitaudit.static.interpreter.conversion import (
+    as_data,
+    holds_rows,
+    opaque_result,
+    side_by_side,
+)
 from pytest_splitaudit.static.interpreter.indexing import pick_rows
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, count_in
 from pytest_splitaudit.static.interpreter.picking import drop_at
-from pytest_splitaudit.static.interpreter.stacks import stack
+from pytest_splitaudit.static.interpreter.stacks import stack, transposed, without_stacking
 from pytest_splitaudit.static.interpreter.values import (
     Constant,
     Data,
@@ -103,15 +108,9 @@ def repeat(m: Machine, call: Call) -> Value:
         run = m.unknown("filler")
         run.fixed = {None: call.first.key}
         return run
-    along_rows = (
-        constant(call.get("axis")) == 0
-        or data.form == "positions"
-        or (
-            call.fact("tiles")
-            and isinstance(times, Items)
-            and count_in(times.items[0] if times.items else None) not in (None, 1)
-        )
-    )
+    along_rows = constant(call.get("axis")) == 0 or data.form == "positions"
+    if call.fact("tiles") and isinstance(times, Items):
+        along_rows = count_in(times.items[0] if times.items else None) not in (None, 1)
     if not along_rows or data.form == "element" or data.is_digest:
         return data.like()
     return data.like(
@@ -119,6 +118,18 @@ def repeat(m: Machine, call: Call) -> Value:
             Resampling(call.place, f"{call.entry.name}()", data.rows.strands, True)
         )
     )
+
+
+@effect("transpose")
+def transpose(m: Machine, call: Call) -> Value:
+    data, axes = rows_given(m, call), call.positional[1:] or list(call.keywords.values())
+    if not axes:
+        return transposed(data)
+    numbers = [constant(each) for axis in axes for each in getattr(axis, "items", [axis])]
+    # Two numbers are the axes that trade places. More are the new order of them all.
+    if None not in numbers and (0 not in numbers if len(numbers) == 2 else numbers[0] == 0):
+        return data.like(data.rows._replace(columns=Columns()))
+    return opaque_result(m, [data.like(without_stacking(data.rows))], call.place)
 
 
 @effect("sort")

@@ -6,7 +6,7 @@ from pytest_splitaudit.library.table import MODEL, ROWS
 from pytest_splitaudit.rules.events import BestScore, Select
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.names import role_of
-from pytest_splitaudit.rules.rows import Columns, Label, Lesson, Mark, Order, Origin, Rows, Size
+from pytest_splitaudit.rules.rows import Columns, Label, Lesson, Mark, Origin, Rows
 from pytest_splitaudit.static.interpreter.columns import member
 from pytest_splitaudit.static.interpreter.conversion import as_data, digest, is_dataset
 from pytest_splitaudit.static.interpreter.functions import call_function, softened
@@ -15,7 +15,7 @@ from pytest_splitaudit.static.interpreter.joins import each_option
 from pytest_splitaudit.static.interpreter.machine import Machine, evaluates, reads_attribute
 from pytest_splitaudit.static.interpreter.marks import Chosen, Tabled, as_whole, flat, selections_in
 from pytest_splitaudit.static.interpreter.numbers import length_of
-from pytest_splitaudit.static.interpreter.stacks import without_stacking
+from pytest_splitaudit.static.interpreter.stacks import transposed
 from pytest_splitaudit.static.interpreter.values import (
     Class,
     Constant,
@@ -154,12 +154,7 @@ def _of_data(m: Machine, data: Data, name: str, node: nodes.Expression) -> Value
     if name == "dataset" and data.form != "opaque":
         return _dataset_of(data, place)
     if name == "T":
-        rows = without_stacking(rows)
-        turned = data.like(rows._replace(size=Size(), order=Order(), columns=Columns()))
-        if data.form in ("table", "filler") or data.turned:
-            # Until it gets a name of its own, its statistics are taken to run along each row.
-            turned.form, turned.turned = "table" if data.turned else "element", not data.turned
-        return turned
+        return transposed(data)
     if name in SAME_ROWS and (name != "data" or data.form != "opaque"):
         same = data.like()
         same.frame, same.view_of = False, data.view_of

@@ -3,7 +3,9 @@
 from functools import partial
 from itertools import pairwise
 
-from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
+from pytest_splitaudit.rules.findings import Place
+from pytest_splitaudit.rules.provenance import Cut
+from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
 from pytest_splitaudit.static.interpreter.functions import softened
 from pytest_splitaudit.static.interpreter.indexing import index
 from pytest_splitaudit.static.interpreter.joins import (
@@ -187,7 +189,7 @@ def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Va
         and name in owner.fields
     ):
         return owner.fields[name]
-    if isinstance(owner, Items) and (item := _item(m, owner, key)):
+    if isinstance(owner, Items) and (item := _item(m, owner, key, place)):
         return item
     if isinstance(owner, View):
         if owner.kind == "shape":
@@ -242,7 +244,7 @@ def _one_of(m: Machine, key: Value, options: list[tuple[object, Value]]) -> Valu
     return join(m, guarded)
 
 
-def _item(m: Machine, items: Items, key: Value) -> Value | None:
+def _item(m: Machine, items: Items, key: Value, place: Place) -> Value | None:
     """None where the list has to be seen as rows."""
     if isinstance(key, Slice):
         bounds = [
@@ -266,4 +268,7 @@ def _item(m: Machine, items: Items, key: Value) -> Value | None:
     last = items.items[-1]
     if isinstance(last, Data) and last.form == "element":
         return None
+    if isinstance(last, Data) and last.form in ("table", "opaque") and not last.fits:
+        # It stands for several tables, and two keys may well pick two of them.
+        return last.like(narrowed(last.rows, Cut("key", ("item", key.key), None, place)))
     return element_of(m.unknown()) if isinstance(last, Constant) else last

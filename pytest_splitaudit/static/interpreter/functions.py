@@ -91,6 +91,7 @@ def call_function(
         function in m.active
         or len(m.active) >= DEEPEST_CALL
         or (times > MOST_CALLS and not (is_lambda and m.unrolled > 1))
+        or not m.attention.follows(function, m.code.path, m.steps, m.in_test)
     ):
         return opaque_result(m, call.values, call.place)
     if not m.in_test and not is_lambda:
@@ -104,7 +105,10 @@ def call_function(
     # A call with no arguments carries no rows, so it is not worth showing.
     message = f"through this call to `{function.node.name}`" if call.values else ""
     site = () if is_lambda else (Related(call.place, message),)
-    return run_body(m, function, Frame(scope, function, call.values, m.guards), site)
+    began = m.steps
+    result = run_body(m, function, Frame(scope, function, call.values, m.guards), site)
+    m.attention.spent[identity] += m.steps - began
+    return result
 
 
 def run_body(m: Machine, function: Function, frame: Frame, site: tuple[Related, ...]) -> Value:

@@ -11,7 +11,14 @@ HANDED_OVER = "handed over"
 def hand_over_result(m: Machine, result: Value) -> None:
     values = [inner for value in _members(result) for inner in _members(value) or (value,)]
     tables = (value for value in values if isinstance(value, Data))
-    _hand_over(m, [each.rows for each in tables if not each.is_digest and each.form != "element"])
+    _hand_over(
+        m,
+        [
+            each.rows
+            for each in tables
+            if not each.is_digest and each.form not in ("element", "mask")
+        ],
+    )
 
 
 def _members(value: Value) -> tuple[Value, ...]:

@@ -70,7 +70,9 @@ def merge(m: Machine, arms: Options[Changes]) -> None:
             (guards, changes[key].value if key in changes else before) for guards, changes in arms
         ]
         present = [option for option in options if option[1] is not ABSENT]
-        if len(present) == 1 and m.unrolled > 1 and _is_network(present[0][1]):
+        if len(present) == 1 and (
+            _is_table(present[0][1]) or (m.unrolled > 1 and _is_network(present[0][1]))
+        ):
             present.append((frozenset(), NONE))  # so that it keeps its guards
         m.heap.write(owner, store, name, _join_state(m, name, present) if present else ABSENT)
         if name == "items" and isinstance(owner, Items) and len(arms) > 1:
@@ -127,7 +129,10 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
     # What an earlier turn of a loop left behind, on a branch that cannot be taken with this one.
     expanded = [each for each in expanded if not contradict(each[0], each[0])] or expanded
     rich = [
-        (guards, value) for guards, value in expanded if not isinstance(value, Constant | Number)
+        (guards, value)
+        for guards, value in expanded
+        if not isinstance(value, Constant | Number)
+        and not (isinstance(value, Data) and value.form == "opaque" and _is_a_name(guards, value))
     ]
     if not rich:
         if all(value.key == first.key for _, value in expanded):
@@ -173,6 +178,22 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
         for value, guards in distinct.items()
     )
     return Either(kept[-MOST_OPTIONS:])
+
+
+def _is_table(value: object) -> bool:
+    return isinstance(value, Data) and value.form == "table"
+
+
+def _is_a_name(guards: Guards, value: Value) -> bool:
+    """What `if data == "mnist": data = load()` leaves on its other branch is text, not rows."""
+    return any(
+        subject == value.key and isinstance(test, tuple) and _is_text(test[1])
+        for subject, test, _ in guards
+    )
+
+
+def _is_text(key: object) -> bool:
+    return isinstance(key, tuple) and isinstance(key[-1], str)
 
 
 def _is_network(value: object) -> bool:

@@ -11,6 +11,7 @@ from pytest_splitaudit.rules.rows import Columns, Label, Mark, Rows, Size
 from pytest_splitaudit.rules.settings import Settings
 from pytest_splitaudit.static.data_files import DataFile, Layout
 from pytest_splitaudit.static.interpreter.arguments import Call
+from pytest_splitaudit.static.interpreter.attention import Attention
 from pytest_splitaudit.static.interpreter.heap import Heap
 from pytest_splitaudit.static.interpreter.printed_shapes import PrintedShapes
 from pytest_splitaudit.static.interpreter.values import (
@@ -105,7 +106,7 @@ class Machine:
             shapes,
         )
         self.table, self.heap, self.process = library_table(), Heap(), Process(path)
-        self.entry_path, self.steps = path, 0
+        self.entry_path, self.steps, self.attention = path, 0, Attention(path, settings)
         # Where the interpreter stands.
         self.guards: Guards = frozenset()
         self.loops: tuple[Loop, ...] = ()

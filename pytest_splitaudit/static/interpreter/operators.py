@@ -5,7 +5,13 @@ import re
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import Cut, Guard
 from pytest_splitaudit.static.interpreter.columns import with_names
-from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
+from pytest_splitaudit.static.interpreter.conversion import (
+    as_data,
+    combine,
+    digest,
+    narrowed,
+    opaque_result,
+)
 from pytest_splitaudit.static.interpreter.lists import concatenated, repeated
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import (
@@ -79,6 +85,8 @@ def operate(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
         return joined
     if symbol == "-" and isinstance(left, Data) and left.is_list and left.form == "positions":
         return _set_difference(m, left, right, place)
+    if symbol in "&^" and isinstance(right, Data) and right.is_list and right.form == "positions":
+        return opaque_result(m, [right], place).like(form="positions")
     if _is_scalar(left, right) and _is_scalar(right, left):
         return arithmetic(m, symbol, left, right)
     result = _on_rows(m, symbol, left, right, place)
@@ -175,6 +183,8 @@ def compare(m: Machine, symbol: str, left: Value, right: Value, place: Place) ->
     if known is not None:
         return Constant(known)
     question, outcome = QUESTIONS[symbol]
+    if question == "==" and isinstance(left, Constant) and not isinstance(right, Constant):
+        left, right = right, left
     # The commonest shop, or the latest year, only says which rows to study.
     names_a_value = question == "==" and getattr(right, "form", "") == "summary"
     is_rows = isinstance(left, Data) and left.form == "table" and not results_in([left, right])

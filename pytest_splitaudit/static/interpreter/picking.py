@@ -2,7 +2,7 @@
 
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.provenance import END, START, Cut, Flaw, Span
-from pytest_splitaudit.rules.rows import Lesson, Order, Origin, Size
+from pytest_splitaudit.rules.rows import Lesson, Order, Origin, Rows, Size
 from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.conversion import combine, narrowed
 from pytest_splitaudit.static.interpreter.machine import Machine
@@ -49,16 +49,21 @@ def keep_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:
         return combine(m, [positions, data], place)
     added, picked = cuts.cuts_added(positions.rows, data.rows), positions.rows
     arranged = positions.form == "positions" and picked.order.kind != "unknown"
+    # Positions that were neither counted off these rows nor permuted may be any few of them.
+    are_all = picked.order.kind != "unknown" or _share_a_source(picked, data.rows)
     if positions.form == "element":
         row = element_of(data, positions.turns[1])
         if data.form == "element" and not added:  # each item may be a table, and this its mask
             added = [Cut("key", ("item", positions.key), None, place)]
+        elif not added and not are_all:
+            listed = picked.strands[0]
+            added = [Cut("opaque", m.symbol(listed.source, listed.keys), None, place)]
         order = picked.order if picked.order.kind == "shuffled" else row.rows.order
         return row.like(
             narrowed(row.rows, *added)._replace(order=order, marks=without(row.rows.marks, Origin))
         )
     skips_some = positions.range and not positions.range.by_one
-    if not added and (positions.form != "positions" or skips_some):
+    if not added and (positions.form != "positions" or skips_some or not are_all):
         added = [Cut("opaque", positions.key, None, place)]
     result = data.like(narrowed(data.rows, *added), "table" if data.form == "filler" else None)
     size = (
@@ -83,6 +88,10 @@ def keep_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:
         if cut in m.cut_rows or cut.kind == "opaque":
             m.cut_rows[cut] = data.rows, result.rows
     return result
+
+
+def _share_a_source(some: Rows, others: Rows) -> bool:
+    return any(a.source is b.source for a in some.strands for b in others.strands)
 
 
 def drop_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:

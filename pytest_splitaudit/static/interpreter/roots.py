@@ -135,6 +135,7 @@ class _Runner:
         then: Callable[[Value], None] | None = None,
     ) -> None:
         m, name = self.m, function.node.name
+        m.attention.start_afresh(m.steps)
         m.code, m.events, m.steps, m.labelled, m.times_called = function.code, [], 0, [], {}
         m.in_test = "fixture" in function.decorators or (
             self.is_test_file and name.startswith(("test", "set"))

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from pytest_splitaudit.rules.findings import Place, Related
 from pytest_splitaudit.rules.provenance import shared
-from pytest_splitaudit.rules.rows import Order, Resampling, Rows, Size
+from pytest_splitaudit.rules.rows import Columns, Order, Resampling, Rows, Size
 from pytest_splitaudit.static.interpreter.joins import distinct_strands, join_rows, rank
 from pytest_splitaudit.static.interpreter.machine import Machine
 from pytest_splitaudit.static.interpreter.marks import merged
@@ -15,6 +15,7 @@ from pytest_splitaudit.static.interpreter.values import Block, Data
 
 MOST_PIECES = 8
 STACKED_AGAIN = "stacking the same rows again"
+COPIES = (STACKED_AGAIN, "tile()", "repeat()")
 
 
 def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = True) -> Data:
@@ -52,10 +53,19 @@ def stack(m: Machine, pieces: Sequence[Data], place: Place, *, complete: bool = 
     return result
 
 
+def transposed(data: Data) -> Data:
+    rows = without_stacking(data.rows)
+    turned = data.like(rows._replace(size=Size(), order=Order(), columns=Columns()))
+    if data.form in ("table", "filler") or data.turned:
+        # Until it gets a name of its own, its statistics are taken to run along each row.
+        turned.form, turned.turned = "table" if data.turned else "element", not data.turned
+    return turned
+
+
 def without_stacking(rows: Rows) -> Rows:
     """For when what looked like copies of rows turns out to be none."""
     marks = {
-        column: tuple(each for each in group if getattr(each, "step", "") != STACKED_AGAIN)
+        column: tuple(each for each in group if getattr(each, "step", "") not in COPIES)
         for column, group in rows.marks.items()
     }
     return rows._replace(marks=marks)

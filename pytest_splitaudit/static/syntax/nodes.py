@@ -130,6 +130,7 @@ class Function(NamedTuple):
     body: "Block"
     decorators: tuple["Expression", ...] = ()
     is_generator: bool = False
+    body_end: int = 0
 
 
 class Class(NamedTuple):

@@ -237,7 +237,9 @@ class Lowering(ExpressionLowering):
         body = self.block(node.body.body)
         if counted := self._counted((), name.end):
             body = counted + body
-        function = nodes.Function(*name, parameters, body, decorators, self.saw_yield)
+        function = nodes.Function(
+            *name, parameters, body, decorators, self.saw_yield, self.cursor.end
+        )
         self.saw_yield = outer_yield
         return (nodes.Assign(name.start, name.end, (name,), function),)
 
