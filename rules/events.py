@@ -56,6 +56,7 @@ class Split(Event):
     # Known only after the split: which sides went to `_`, and the names of the outputs.
     drops_train: bool = False
     drops_held_out: bool = False
+    sides_taken: frozenset[int] = frozenset()  # by subscript: 0 for train, 1 for held out
     output_names: tuple[str, ...] = ()
     input_names: tuple[str, ...] = ()
     unpacked_at: Place | None = None

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pytest_splitaudit.rules.containment import within
 from pytest_splitaudit.rules.events import Fit, Predict, Score, Split
 from pytest_splitaudit.rules.findings import Place
-from pytest_splitaudit.rules.provenance import Cut, Strand, own_cuts, shared
+from pytest_splitaudit.rules.provenance import Cut, Span, Strand, own_cuts, shared
 from pytest_splitaudit.rules.rows import Lag
 from pytest_splitaudit.rules.run import Run, in_fold
 
@@ -59,7 +59,7 @@ def overlaps(run: Run) -> Iterator[SharedRows]:
 
 
 def _is_only_score(run: Run, fit: Fit, prediction: Predict) -> bool:
-    same_rows = any(
+    same_rows = not _is_cut_across(fit, prediction) and any(
         b.within(a) and shared([a], [b])
         for a in fit.features.strands
         for b in prediction.rows.strands
@@ -73,10 +73,12 @@ def _held_out_and_trained_on(run: Run) -> Iterator[SharedRows]:
     for prediction in dict.fromkeys(judged):
         held_out = run.held_out_strands(prediction.rows)
         for fit in prediction.fits:
-            pair = shared(fit.features.strands, held_out)
+            pair = shared(_identified(fit.features.strands), held_out)
             if (
                 pair
                 and not _is_doubtful(prediction, *pair)
+                and not _is_cut_across(fit, prediction)
+                and not _is_held_out_by_guess(run, prediction, *pair)
                 and not _is_training_score(run, fit, prediction, pair[1])
             ):
                 yield _explain(fit, prediction, *pair)
@@ -84,6 +86,26 @@ def _held_out_and_trained_on(run: Run) -> Iterator[SharedRows]:
             if not held_out and _scores_only_on_all(run, fit, prediction):
                 yield SharedRows("scored-on-all", prediction.place, fit, prediction, ())
                 break
+
+
+def _identified(strands: tuple[Strand, ...]) -> list[Strand]:
+    """Beside rows of known origin, a nameless value is only a setting or a filler."""
+    return [each for each in strands if each.source.name or each.source.place] or list(strands)
+
+
+def _is_held_out_by_guess(run: Run, prediction: Predict, trained: Strand, held: Strand) -> bool:
+    """Another model's two groups, such as treated and untreated, hold nothing out from this one."""
+    split = run.holder(held)
+    is_guess = split is not None and split.kind == "by-hand" and split.scheme == "unknown"
+    is_mixed = own_cuts(trained, held) and own_cuts(held, trained)
+    is_range = is_mixed and all(isinstance(cut.part, Span) for cut in own_cuts(held, trained))
+    return is_guess and not is_range and not prediction.rows.label
+
+
+def _is_cut_across(fit: Fit, prediction: Predict) -> bool:
+    """A model reads the same features throughout, so other columns are other stretches of time."""
+    ours, theirs = fit.features.columns.picked_by, prediction.rows.columns.picked_by
+    return ours is not None and theirs is not None and ours != theirs
 
 
 def _is_doubtful(prediction: Predict, trained: Strand, held: Strand) -> bool:

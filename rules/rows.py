@@ -45,6 +45,7 @@ class Columns(NamedTuple):
     rest: Hashable = None  # stands for a source's own columns, whatever they are
     dropped: frozenset[str] = frozenset()
     place: Place | None = None  # where the columns were last chosen
+    picked_by: Hashable = None  # the positions along the second axis, which may be time
     numeric_only: bool = False  # class labels, which may be text, may be missing
 
 

@@ -78,7 +78,7 @@ def _message(split: Split, size: Size) -> str:
     origin = f" ({whole.origin})" if whole.origin else ""
     only = "only " if size.exact else ""
     if split.covers_all:
-        return f"all the folds together hold out {only}{size} rows{origin}"
+        return f"all the folds together hold out {only}{size} row{'s' * (size.high != 1)}{origin}"
     pooled = " over all repeats" if split.repeats != 1 else ""
     total = f" of {whole}" if whole.high not in (None, size.high) else ""
     message = f"{only}{size}{total} rows are held out{pooled}{origin}"

@@ -5,7 +5,8 @@
 `KFold` does not shuffle unless asked to. Files are often sorted by class, date or site, and then
 each fold holds out rows unlike those that it trains on. It is an error if the rows are known to be
 sorted by target. `cv=5` is reported only where it means plain `KFold` (not for a classifier) and
-the rows are known to be sorted.
+the rows are known to be sorted. A splitter that a test makes for the project's code, and that is
+never seen to get rows, is a note.
 
 ## Measured cost
 
@@ -65,7 +66,7 @@ def check(run: Run) -> Iterator[Finding]:
         shuffles = not split.implicit and split.step == "KFold" and is_plain(run, split)
         yield Finding(
             place,
-            "error" if why else "warning",
+            "error" if why else "note" if split.in_doubt and not split.inputs else "warning",
             f"{split.step} cuts the rows into blocks as they come, and they {rows}",
             cost(),
             f"Use {safe_splitter(run, split)}.{unless_ordered(run, split)}",

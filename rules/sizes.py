@@ -20,7 +20,11 @@ def held_out_parts(run: Run) -> Iterator[tuple[Split, Rows]]:
         parts = [split.held_out._replace(size=_pooled(run, split))]
         if _divides_a_holdout(run, split):
             parts.append(split.train)
-        yield from ((split, part) for part in parts if not _is_split_again(run, split, part))
+        yield from (
+            (split, part)
+            for part in parts
+            if not _is_split_again(run, split, part) and (part.size.high or 0) >= 0
+        )
 
 
 def _divides_a_holdout(run: Run, split: Split) -> bool:

@@ -176,3 +176,19 @@ def test_the_code_is_never_run_or_imported(tmp_path):
     trap += "from sklearn.model_selection import KFold\nfolds = KFold()\n"
     assert check(tmp_path, {"trap.py": trap, "script.py": "import trap\ntrap.folds\n"})
     assert not (tmp_path / "ran").exists() and "trap" not in sys.modules
+
+
+def test_a_leak_is_found_beyond_a_detour_that_is_cut_short(tmp_path):
+    chores = "".join(
+        f"def chore_{at}():\n    chore_{at + 1}()\n    chore_{at + 2}()\n" for at in range(60)
+    )
+    scales = "def prepare(X):\n    chore_0()\n    return scaled(X)\n"
+    scales += "def scaled(X):\n    return StandardScaler().fit_transform(X)\n"
+    files = {
+        "tools.py": IMPORTS + scales + chores,
+        "run.py": IMPORTS + "import tools\ntrain_test_split(tools.prepare(np.load('x.npy')))\n",
+    }
+    found = [each for each in check(tmp_path, files) if each.level != "note"]
+    assert [(each.code, each.place.path) for each in found] == [
+        ("SA201", str(tmp_path / "tools.py"))
+    ]

@@ -175,7 +175,8 @@ def _best_of_several(m: Machine, call: Call) -> Value:
     literal = isinstance(call.node, nodes.Call) and any(
         isinstance(each.value, nodes.Literal) for each in call.node.arguments
     )
-    if scores and not literal and (m.loops or m.unrolled > 1):
+    of_one_score = len({frozenset(comparable_scores(each)) for each in given}) == 1  # min(p, 1 - p)
+    if scores and not literal and not of_one_score and (m.loops or m.unrolled > 1):
         choose(m, scores, call.place, "keeping the best so far")
     if any(map(marks_in, given)):
         return combine(m, given, call.place)

@@ -16,6 +16,7 @@ from pytest_splitaudit.static.interpreter.values import (
     NONE,
     Constant,
     Data,
+    Either,
     Estimator,
     Instance,
     Items,
@@ -143,7 +144,12 @@ def learned(m: Machine, call: Call) -> Value:
 
 @effect("clone")
 def clone(m: Machine, call: Call) -> Value:
-    original = call.get("estimator") or NONE
+    return _twin_of(m, call.get("estimator") or NONE, call)
+
+
+def _twin_of(m: Machine, original: Value, call: Call) -> Value:
+    if isinstance(original, Either):
+        return Either(tuple((guards, _twin_of(m, each, call)) for guards, each in original.options))
     twin = original.copy()
     if isinstance(twin, Instance):
         twin.fields = dict(twin.fields)

@@ -1,6 +1,7 @@
 """The inputs of a call that trains, and the event that it gives."""
 
 from pytest_splitaudit.rules.rows import Lesson, Mark
+from pytest_splitaudit.rules.run import is_made_up
 from pytest_splitaudit.static.effects.common import rows_given
 from pytest_splitaudit.static.effects.estimators import (
     final_model,
@@ -54,6 +55,8 @@ def train_on(
         )
         inputs = [read_column(inputs[0], name, call.place) for name in names]
     target = inputs[1].rows if len(inputs) > 1 else None
+    if target and inputs[1].form == "mask" and is_made_up(target.strands[0].source):
+        target = target._replace(column=None)  # a label that is made to follow from a feature
     features = inputs[0].rows.with_marks(*_built_in_lessons(model))
     scoring.train(
         m,

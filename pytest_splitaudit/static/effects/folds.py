@@ -160,7 +160,11 @@ def make_folds(
     m.declared_size, rows = None, inputs[0].rows
     scheme = _scheme_of(m, call, cv, known_size(inputs), task)
     details = {**scheme.details, **given, "kind": "folds", "task": task}
-    details["groups_at"] = call.place_of("groups") if call.get("groups") else None
+    # Whoever gives the optional groups can give the splitter too.
+    is_default = isinstance(cv, Either) or (isinstance(cv, Constant) and cv.soft)
+    groups = call.get("groups")
+    passed_on = is_default and isinstance(groups, Data) and groups.optional
+    details["groups_at"] = call.place_of("groups") if groups and not passed_on else None
     key = m.symbol("folds", *scheme.identity, cuts.lineage(rows), rows.order.axis)
     # A stratified fold takes some of each class, and so meets any other cut as a random one does.
     kind: CutKind = "random" if details["scheme"] in ("random", "classes") else "position"

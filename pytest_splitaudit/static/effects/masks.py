@@ -7,7 +7,7 @@ from pytest_splitaudit.static.effects.frames import bound_to
 from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.columns import select_columns
-from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest
+from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, holds_rows
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.operators import operate
 from pytest_splitaudit.static.interpreter.picking import keep_where
@@ -93,7 +93,8 @@ def isin(m: Machine, call: Call) -> Value:
             data,
             (ids.like(ids.rows._replace(size=Size(), order=Order(), marks={}), "mask"), None, True),
         )
-    mask = _mask(data, ((data.key, values and values.key), None, True))
+    question = "in" if holds_rows(values) else "among constants"
+    mask = _mask(data, ((data.key, question, values and values.key), None, True))
     # These are ids of some of the same rows, which a step such as a join has thinned unseen.
     mask.may_miss = bool(ids and ids.rows.strands == data.rows.strands)
     return mask

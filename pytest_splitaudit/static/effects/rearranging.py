@@ -19,7 +19,7 @@ from pytest_splitaudit.static.interpreter.conversion import (
 from pytest_splitaudit.static.interpreter.indexing import pick_rows
 from pytest_splitaudit.static.interpreter.machine import Machine, effect
 from pytest_splitaudit.static.interpreter.numbers import arithmetic, count_in
-from pytest_splitaudit.static.interpreter.picking import drop_at
+from pytest_splitaudit.static.interpreter.picking import drop_at, element_of
 from pytest_splitaudit.static.interpreter.stacks import stack, transposed, without_stacking
 from pytest_splitaudit.static.interpreter.values import (
     Constant,
@@ -113,6 +113,8 @@ def repeat(m: Machine, call: Call) -> Value:
         along_rows = count_in(times.items[0] if times.items else None) not in (None, 1)
     if not along_rows or data.form == "element" or data.is_digest:
         return data.like()
+    if data.rows.size.high == 1:  # padding
+        return element_of(data)
     return data.like(
         data.rows._replace(size=Size(data.rows.size.low)).with_marks(
             Resampling(call.place, f"{call.entry.name}()", data.rows.strands, True)

@@ -1,5 +1,8 @@
 """Binds values to names, attributes and subscripts."""
 
+import re
+from functools import lru_cache
+
 from pytest_splitaudit.rules.findings import Place
 from pytest_splitaudit.rules.provenance import next_serial, shared
 from pytest_splitaudit.rules.rows import Lesson, Mark
@@ -35,10 +38,19 @@ from pytest_splitaudit.static.interpreter.values import (
 from pytest_splitaudit.static.syntax import nodes
 
 
+@lru_cache(maxsize=4096)
+def _names_a_limit(name: str) -> bool:
+    """Of a chart's axis or colour scale."""
+    return bool(re.fullmatch(r"[xyvc]_?(max|min|lims?)|(max|min)_?[xy]", name))
+
+
 @evaluates(nodes.Assign)
 def _assign(m: Machine, node: nodes.Assign) -> Value:
     outer, m.statement_began = m.statement_began, next_serial()
+    draws = bool(node.targets) and _names_a_limit(nodes.spelling(node.targets[0]))
+    m.drawing += draws
     value = m.evaluate(node.value)
+    m.drawing -= draws
     for target in node.targets:
         m.assign(target, value)
     m.statement_began = outer

@@ -144,7 +144,9 @@ def filter_cut(subject: Hashable, value: Hashable, outcome: bool, place: Place) 
         )
         cut.subject = subject.column
         return cut
-    cut = Cut("filter", (subject, value), outcome, place)
+    # A list that rows are looked up in may have been made from any earlier cut.
+    is_lookup = isinstance(subject, tuple) and subject[1:2] == ("in",)
+    cut = Cut("opaque" if is_lookup else "filter", (subject, value), outcome, place)
     cut.subject = subject
     return cut
 

@@ -23,6 +23,7 @@ from pytest_splitaudit.static.interpreter.numbers import arithmetic, length_of
 from pytest_splitaudit.static.interpreter.operators import negate, operate, truth
 from pytest_splitaudit.static.interpreter.picking import element_of
 from pytest_splitaudit.static.interpreter.scoring import choose, comparable_scores, note_top_pick
+from pytest_splitaudit.static.interpreter.unpacking import note_output_taken
 from pytest_splitaudit.static.interpreter.values import (
     GAP,
     Constant,
@@ -190,6 +191,12 @@ def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Va
     ):
         return owner.fields[name]
     if isinstance(owner, Items) and (item := _item(m, owner, key, place)):
+        if (
+            owner.exact
+            and len(owner.items) > 1
+            and all(getattr(each, "output_of", None) for each in owner.items)
+        ):
+            note_output_taken(item)
         return item
     if isinstance(owner, View):
         if owner.kind == "shape":

@@ -159,6 +159,7 @@ def unknown_argument(m: Machine, function: Function, parameter: nodes.Parameter)
     if isinstance(annotation, Class) and annotation.declared and not annotation.member("__init__"):
         return instantiate(m, annotation, Call(function.code, function.node, [], {}, is_open=True))
     unknown = m.named(role_of(parameter.name), parameter.name, function.code.place(function.node))
+    unknown.optional = default is not None and is_none(default)
     unknown.frame = nodes.spelling(parameter.annotation) == "DataFrame"
     return unknown
 

@@ -31,6 +31,7 @@ from pytest_splitaudit.static.interpreter.values import (
     Slice,
     Value,
     constant,
+    strings,
 )
 
 _NAMES_COLUMNS = re.compile(r"col|feat|target|label|var|field|attr|name|predictor", re.IGNORECASE)
@@ -57,7 +58,17 @@ def index(
         # With all rows, a column is a view: a change in place reaches the table.
         is_all = isinstance(which, Slice) and which.is_full
         picked = data if is_all else pick_rows(m, data, which, place)
+        across = key.items[1] if len(key.items) > 1 else None
+        start = across.start if isinstance(across, Slice) else None
+        if isinstance(start, Number) and start.slides and (loop := start.loop):
+            # A window that slides along two axes is a patch of an image, and no stretch of time.
+            picked = picked.like(picked.rows._replace(marks=without(picked.rows.marks, Lag)))
+            picked.turns = picked.turns[0], max(picked.turns[1], loop.serial)
         return pick_columns(m, picked, key.items[1:], place)
+    are_dates = isinstance(key, Data) and key.form == "filler" and key.rows.order.kind == "time"
+    is_built_name = isinstance(key, Constant) and isinstance(key.value, str) and not data.frame
+    if (are_dates or is_built_name) and not rows_first:  # only `.loc` looks among the rows
+        return _across(m, data, key, place)
     if not rows_first and names_columns(data, key, spelled):
         return select_columns(data, key, place)
     return pick_rows(m, data, key, place)
@@ -105,7 +116,17 @@ def pick_columns(m: Machine, data: Data, keys: tuple[Value, ...], place: Place) 
             chosen = select_columns(data, None, place)
             named = select_named(data, [f"column {each}" for each in range(start, stop)], place)
             return chosen.like(chosen.rows._replace(columns=named.rows.columns))
-    return select_columns(data, key, place)
+    is_by_name = strings(key) is not None or data.frame
+    return select_columns(data, key, place) if is_by_name else _across(m, data, key, place)
+
+
+def _across(m: Machine, data: Data, key: Value, place: Place) -> Data:
+    """Along the second axis, which may be time."""
+    chosen = select_columns(data, key, place)
+    bounds = (key.start, key.stop) if isinstance(key, Slice) else (key,)
+    by = m.symbol(data.rows.columns.picked_by, *(each and each.key for each in bounds))
+    chosen.rows = chosen.rows._replace(columns=chosen.rows.columns._replace(picked_by=by))
+    return chosen
 
 
 def _numbered(data: Data, number: int, place: Place) -> Data:
@@ -154,7 +175,7 @@ def _one_row(m: Machine, data: Data, key: Value, place: Place) -> Data:
         return item
     row = element_of(_over_loop(m, data, key, place), turn)
     row.rows = row.rows._replace(marks=without(row.rows.marks, Origin))
-    if key.key != key.born:  # anything but a loop's own counter
+    if isinstance(key, Constant) or key.key != key.born:  # anything but a loop's own counter
         row.rows = narrowed(row.rows, Cut("key", ("item", key.key), None, place))
     return row
 

@@ -140,7 +140,7 @@ def repeat(
     if turns is not None and _is_worth_unrolling(m, turns):
         outer = m.unrolled, m.uncounted_since
         m.unrolled *= len(turns)
-        if not getattr(over, "exact", True):
+        if not _is_counted(over):
             m.uncounted_since = next_serial()
         for item in turns:
             signal, m.guards = body(item), guards
@@ -163,6 +163,14 @@ def repeat(
         signal = body(item)
         m.loops, m.guards = outer_loops, guards
     return signal if signal == "return" else None
+
+
+def _is_counted(over: Value) -> bool:
+    if isinstance(over, Zipped):
+        return all(map(_is_counted, over.parts))
+    if isinstance(over, Items):
+        return over.exact and over.length is not None
+    return not isinstance(over, Dictionary) or over.exact
 
 
 def _is_worth_unrolling(m: Machine, turns: Sequence[Value]) -> bool:

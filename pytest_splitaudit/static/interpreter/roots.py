@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pytest_splitaudit.library.table import wrapper_entries
 from pytest_splitaudit.rules.events import Event, Fit, Score, Split
 from pytest_splitaudit.rules.findings import Finding, Place
-from pytest_splitaudit.rules.run import Run
+from pytest_splitaudit.rules.run import Run, is_made_up
 from pytest_splitaudit.rules.settings import Settings
 from pytest_splitaudit.static.effects.folds import unused_splitters
 from pytest_splitaudit.static.interpreter import handlers  # noqa: F401
@@ -169,11 +169,16 @@ class _Runner:
         find_handmade_splits(m, earlier)
         if not m.events:
             return
+        tests_the_project = self.is_test_file and len(m.process.modules) > 1
         for event in m.events:
             if isinstance(event, Split):
                 m.shapes.note_split(event)
+                event.in_doubt |= tests_the_project and not event.inputs
         run = Run(earlier + m.events, m.settings)
         fresh = [each for each in run.findings() if (each.code, each.place.row) not in self.known]
+        if tests_the_project and _is_all_made_up(run):
+            # Toy rows say nothing of the code under test, whose own faults show in its own run.
+            fresh = [each for each in fresh if each.place.path == m.entry_path]
         self.known.update((each.code, each.place.row) for each in fresh)
         self.outcome.findings.extend(
             each._replace(unless=each.unless + unless)
@@ -185,6 +190,12 @@ class _Runner:
             self.outcome.splits.append(split.made_at or split.place)
             if not split.seeded and any(fit.step != HANDED_OVER for fit in run.fits_on(split)):
                 m.facts.add(f"trained-on:{split.place.row}")
+
+
+def _is_all_made_up(run: Run) -> bool:
+    used = [rows for split in run.all(Split) for rows in split.inputs]
+    used += [fit.features for fit in run.all(Fit)]
+    return all(is_made_up(strand.source) for rows in used for strand in rows.strands)
 
 
 def _rests_on(run: Run, file_names: set[str]) -> bool:

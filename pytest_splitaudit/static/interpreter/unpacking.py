@@ -57,7 +57,12 @@ def _unpacked(
             return [m.unknown() for _ in names]
     data = as_data(m, value, place)
     in_parts = len({role_of(name) for name in names} - {None}) > 1
-    if data.is_digest or (data.form in ("element", "table", "positions") and not in_parts):
+    # The items of a list of tables are as many tables, and no fields of one row.
+    are_tables = isinstance(value, Items) and not any(
+        isinstance(item, Data) and item.form == "element" for item in value.items
+    )
+    are_fields = data.form in ("element", "table", "positions") and not (in_parts or are_tables)
+    if data.is_digest or are_fields:
         return [data.like(data.rows._replace(column=None)) for _ in names]
     # An unknown call's results: parts, if their names say so, and otherwise perhaps just columns.
     parts: list[Value] = []
@@ -88,6 +93,15 @@ def _note_split_outputs(
             ],
             m.place(target),
         )
+
+
+def note_output_taken(value: Value) -> None:
+    """`train_test_split(X)[0]` only draws a sample, until a held-out part is taken too."""
+    if isinstance(value, Data) and value.output_of:
+        split, number = value.output_of
+        if split.kind == "holdout" and split.unpacked_at is None:
+            split.sides_taken |= {number % 2}
+            split.drops_held_out = 1 not in split.sides_taken
 
 
 def _note_unpacking(split: Split, named: list[tuple[int, str]], place: Place) -> None:

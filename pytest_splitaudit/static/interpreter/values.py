@@ -125,7 +125,7 @@ class Data(Value):
     whole: "Data | None" = None  # torch's `.dataset`: a Subset's parent, or what a loader loads
     is_loader = False
     present = False  # a part that was looked up by key, and so is not None
-    optional = False  # a statistic that is None on another branch
+    optional = False  # it is None on another branch, or by default
     is_list = False  # by list() or tolist(), so that + joins
     range: "Range | None" = None  # for positions that are one unbroken run
     listed: Columns | None = None  # for names: the columns that they certainly are
