@@ -58,6 +58,7 @@ def leaks(run: Run, *, folds: bool) -> Iterator[Leak]:
 
 
 def _leaks(run: Run, folds: bool) -> Iterator[Leak]:
+    harmless = _placing_a_cut(run)
     for split in run.splits:
         if (split.kind == "folds") != folds:
             continue
@@ -69,7 +70,11 @@ def _leaks(run: Run, folds: bool) -> Iterator[Leak]:
         for rows in run.used_rows(split):
             together: dict[object, list[Lesson]] = {}
             for lesson in rows.marked(Lesson):
-                if lesson not in seen and _spans(lesson, split, rows):
+                if (
+                    lesson not in seen
+                    and lesson.place not in harmless
+                    and _spans(lesson, split, rows)
+                ):
                     together.setdefault((lesson.applied or lesson.place).row, []).append(lesson)
                 seen.add(lesson)
             for lessons in together.values():
@@ -113,6 +118,13 @@ def _spans(lesson: Lesson, split: Split, rows: Rows) -> bool:
     ]
     beyond = [strand for strand in taught if strand.members or not any(map(strand.within, train))]
     return bool(shared(beyond, held_out) and shared(taught, train))
+
+
+def _placing_a_cut(run: Run) -> set[Place]:
+    """Statistics that only say where to split, such as the date by which most rows have come."""
+    by_hand = (split for split in run.splits if split.kind == "by-hand")
+    parts = (part for split in by_hand for part in (split.train, split.held_out))
+    return {place for part in parts for place in part.strands[0].cuts[-1].placed_by}
 
 
 def _saw_one_piece(lesson: Lesson, split: Split) -> bool:

@@ -1,6 +1,6 @@
 """Finds held-out rows that a model was trained on, and tells how that came about."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
 from pytest_splitaudit.rules.containment import within
@@ -52,7 +52,7 @@ def overlaps(run: Run) -> Iterator[SharedRows]:
                 and not (called or prediction.rows.label or in_fold(prediction.rows.strands[0]))
             ):
                 yield SharedRows("fit-on-all", fit.place, fit, prediction, tuple(drawn))
-            elif called and called.role != "train":
+            elif called and called.role != "train" and not _may_differ_unseen(run, fit, prediction):
                 yield SharedRows("miscalled", called.place, fit, prediction, tuple(drawn))
             elif not called and not prediction.rows.label and fit.target and not run.all(Split):
                 yield SharedRows("training-only", score.place, fit, prediction, ())
@@ -78,6 +78,7 @@ def _held_out_and_trained_on(run: Run) -> Iterator[SharedRows]:
                 pair
                 and not _is_doubtful(prediction, *pair)
                 and not _is_cut_across(fit, prediction)
+                and not _may_differ_unseen(run, fit, prediction)
                 and not _is_held_out_by_guess(run, prediction, *pair)
                 and not _is_training_score(run, fit, prediction, pair[1])
             ):
@@ -100,6 +101,39 @@ def _is_held_out_by_guess(run: Run, prediction: Predict, trained: Strand, held: 
     is_mixed = own_cuts(trained, held) and own_cuts(held, trained)
     is_range = is_mixed and all(isinstance(cut.part, Span) for cut in own_cuts(held, trained))
     return is_guess and not is_range and not prediction.rows.label
+
+
+def _may_differ_unseen(run: Run, fit: Fit, prediction: Predict) -> bool:
+    """Two parts look the same if the step that told them apart was one that we could not follow.
+
+    So sameness counts only on a clear trail, or where the code itself says which part these are.
+    """
+    strands = prediction.rows.strands
+    if strands[0].members is not None or _known(strands) != _known(fit.features.strands):
+        return False
+    if not any(
+        strand.keys <= trained.keys for strand in strands for trained in fit.features.strands
+    ):
+        return False  # they are a part of the training rows, however that was taken
+    holders = [run.holder(strand) for strand in strands]
+    if all(split and split.kind not in ("by-hand", "files") for split in holders):
+        return False
+    is_plain = prediction.rows.in_plain_sight or all(s.source.role == "train" for s in strands)
+    if is_plain and not any(map(run.is_held_out, strands)):
+        return False
+    cuts = (cut for strand in (*strands, *fit.features.strands) for cut in strand.cuts)
+    return len(_known(strands)) > 1 or any(_is_guess(cut) and cut.part != "member" for cut in cuts)
+
+
+def _known(strands: tuple[Strand, ...]) -> set[Hashable]:
+    return {
+        (strand.source, *(cut.key for cut in strand.cuts if not _is_guess(cut)))
+        for strand in _identified(strands)
+    }
+
+
+def _is_guess(cut: Cut) -> bool:
+    return cut.kind in ("opaque", "key")
 
 
 def _is_cut_across(fit: Fit, prediction: Predict) -> bool:

@@ -73,6 +73,7 @@ class Cut:
         "may_miss",
         "part",
         "place",
+        "placed_by",
         "serial",
         "subject",
         "unseeded",
@@ -88,6 +89,7 @@ class Cut:
         self.unseeded = False  # another run of the program would cut elsewhere
         self.folds: Hashable = None  # shared by the cuts of one cross-validation
         self.flaw: Flaw | None = None
+        self.placed_by: tuple[Place, ...] = ()  # the statistics that a filter compares with
 
 
 class Strand(NamedTuple):

@@ -167,6 +167,8 @@ class Rows(NamedTuple):
     marks: Marks = NO_MARKS
     label: Label | None = None
     trail: tuple[Related, ...] = ()  # the latest assignments and calls that carried them
+    # They were once named as training rows, or got a role with nothing but a wrapping in between.
+    in_plain_sight: bool = False
 
     def marked(self, kind: type[M]) -> Iterator[M]:
         for marks in self.marks.values():

@@ -55,7 +55,7 @@ def _on_dictionary(m: Machine, table: Dictionary, name: str, call: Call) -> Valu
         absent = constant(key) is not None and key.key not in table.entries and table.exact
         if name == "setdefault" and fallback and key.key not in table.entries:
             store(m, table, key, fallback, call.node)
-        return (fallback or m.unknown()) if absent else look_up(m, table, key)
+        return (fallback or m.unknown()) if absent else look_up(m, table, key, call.place)
     if name == "update":
         other = (
             key

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pytest_splitaudit.rules.provenance import next_serial
+from pytest_splitaudit.rules.provenance import Cut, next_serial
 from pytest_splitaudit.rules.rows import Columns, Lesson, Mark, Marks, Order, Size
 from pytest_splitaudit.static.effects.common import rows_given, runs_down_rows
 from pytest_splitaudit.static.effects.statistics import column_expression
@@ -216,6 +216,8 @@ def rename(m: Machine, call: Call) -> Value:
         if isinstance(mapping, Dictionary) and mapping.exact
         else None
     )
+    if call.entry.name == "rename" and isinstance(name := constant(mapping), str):  # of a series
+        return data.like(data.rows._replace(column=name, marks=as_whole(flat(data.rows))))
     if data.rows.column:
         return data.like()
     if call.entry.name == "reindex" and "columns" not in call.keywords:
@@ -300,9 +302,10 @@ def merge(m: Machine, call: Call) -> Value:
     size = left.rows.size if is_lookup and how == "left" else m.shapes.size(call.place, Size())
     rows = left.rows._replace(marks=merged(left.rows.marks, marks), size=size, column=None)
     if how in ("inner", "semi", "right"):  # the rows whose keys are in some part
-        rows = narrowed(
-            rows, *(cut for cut in cuts.cuts_added(right.rows, left.rows) if cut.kind == "random")
-        )
+        added = cuts.cuts_added(right.rows, left.rows)
+        rows = narrowed(rows, *(cut for cut in added if cut.kind == "random"))
+        if filters := [cut.key for cut in added if cut.kind == "filter" and not is_lookup]:
+            rows = narrowed(rows, Cut("opaque", m.symbol(*filters), None, call.place))
     elif how in ("anti", "left_anti", "leftanti", "outer"):
         return (
             drop_at(m, left, right.like(form="positions"), call.place)

@@ -49,12 +49,20 @@ def _assign(m: Machine, node: nodes.Assign) -> Value:
     outer, m.statement_began = m.statement_began, next_serial()
     draws = bool(node.targets) and _names_a_limit(nodes.spelling(node.targets[0]))
     m.drawing += draws
-    value = m.evaluate(node.value)
+    steps, value = m.steps, m.evaluate(node.value)
     m.drawing -= draws
+    m.only_renames = m.steps - steps <= 1 and _is_a_name_or_wraps_one(node.value)
     for target in node.targets:
         m.assign(target, value)
+    m.only_renames = False
     m.statement_began = outer
     return value
+
+
+def _is_a_name_or_wraps_one(node: nodes.Expression) -> bool:
+    if type(node) is nodes.Call and node.arguments:
+        node = node.arguments[0].value
+    return type(node) is nodes.Name
 
 
 @executes(nodes.Assign)

@@ -34,7 +34,7 @@ from pytest_splitaudit.static.interpreter.values import Constant, Data, Value, s
 PART_WORDS = {
     "x", "y", "data", "dataset", "set", "ds", "df", "loader", "dataloader", "dl", "iter", "images",
     "labels", "features", "targets", "split", "gen", "generator", "idx", "indices", "mask",
-    "matched", "examples", "samples", "inputs",
+    "matched", "examples", "samples", "inputs", "rows",
 }  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from pytest_splitaudit.rules.findings import Place, Related
+from pytest_splitaudit.rules.names import role_of
 from pytest_splitaudit.rules.provenance import Cut, Source
 from pytest_splitaudit.rules.rows import (
     Columns,
@@ -295,6 +296,14 @@ def digest(m: Machine, marks: Sequence[Mark]) -> Data:
     return summary
 
 
+def _words_in(value: Value) -> str | None:
+    """The text of a string, or the name of what may be a member of an enumeration."""
+    text = value.rows.column if isinstance(value, Data) else constant(value)
+    if isinstance(value, Data) and value.form == "opaque":
+        text = text or value.rows.strands[0].source.name
+    return text if isinstance(text, str) else None
+
+
 def opaque_result(m: Machine, values: Sequence[Value], place: Place) -> Data:
     """What an unknown call gives: most likely, some or all of the rows that it was given."""
     given = [as_data(m, value, place) for value in values if holds_rows(value)]
@@ -306,6 +315,9 @@ def opaque_result(m: Machine, values: Sequence[Value], place: Place) -> Data:
     rows = main.rows._replace(marks=lasting(main.rows), columns=Columns(), column=None)
     rows = rows.with_marks(*results_in(values))
     if main.form == "element":
+        roles = {role_of(text) for text in map(_words_in, values) if text} - {None}
+        for role in roles:  # `Dataset(category, split="test")` is no variant of one row
+            rows = narrowed(rows, Cut("opaque", role, None, place))
         row = Data(rows, "element")
         turns = [value.loop.serial for value in values if isinstance(value, Number) and value.loop]
         row.turns = main.turns[0], max([*turns, *(each.turns[1] for each in given)])

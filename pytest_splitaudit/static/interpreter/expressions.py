@@ -183,7 +183,7 @@ def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Va
     place = m.place(node)
     note_top_pick(m, owner.data if isinstance(owner, View) else owner, key, place)
     if isinstance(owner, Dictionary):
-        return look_up(m, owner, key)
+        return look_up(m, owner, key, place)
     if (
         isinstance(owner, Record)
         and isinstance(name := constant(key), str)
@@ -217,7 +217,7 @@ def subscript(m: Machine, owner: Value, key: Value, node: nodes.Subscript) -> Va
     return owner if isinstance(owner, Estimator) and owner.made_by.fact("tunes") else m.unknown()
 
 
-def look_up(m: Machine, table: Dictionary, key: Value) -> Value:
+def look_up(m: Machine, table: Dictionary, key: Value, place: Place) -> Value:
     if key.key in table.entries:
         return table.entries[key.key][1]
     known = constant(key) is not None
@@ -238,6 +238,8 @@ def look_up(m: Machine, table: Dictionary, key: Value) -> Value:
     if isinstance(found, Data) and found.form == "element":  # picked anew, by this key
         found = found.like()
         found.turns = key.turns if isinstance(key, Data) else (0, 0)
+    if known and isinstance(found, Data) and not found.is_digest and not found.fits:
+        return found.like(narrowed(found.rows, Cut("key", ("item", key.key), None, place)))
     return found
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Iterator
 
 from pytest_splitaudit.rules.events import Event, Fit, Predict, Score, Split
+from pytest_splitaudit.rules.names import role_of, words_of
 from pytest_splitaudit.rules.provenance import Cut, Overlap, Span, Strand, overlap, own_cuts
-from pytest_splitaudit.rules.rows import Rows
+from pytest_splitaudit.rules.rows import Label, Rows
+from pytest_splitaudit.static.interpreter.columns import PART_WORDS
 from pytest_splitaudit.static.interpreter.machine import Frame, Machine
 
 MOST_NAMED = 40
@@ -33,7 +35,7 @@ def find_handmade_splits(m: Machine, earlier: list[Event]) -> None:
                     and known.isdisjoint(cut.key for cut in own_cuts(held, trained))
                 ):
                     known.add(cuts[1].key)
-                    _emit_by_hand(m, trained, held, cuts, fit)
+                    _emit_by_hand(m, trained, held, cuts, fit, held_out.label)
 
 
 def _pairs(m: Machine) -> Iterator[tuple[Rows, Rows, Fit | None]]:
@@ -112,7 +114,12 @@ def _emit_files(m: Machine, train: Rows, held_out: Rows, held: Strand) -> None:
 
 
 def _emit_by_hand(
-    m: Machine, trained: Strand, held: Strand, cuts: tuple[Cut, Cut], fit: Fit | None
+    m: Machine,
+    trained: Strand,
+    held: Strand,
+    cuts: tuple[Cut, Cut],
+    fit: Fit | None,
+    label: Label | None,
 ) -> None:
     sides = [
         m.cut_rows[cut][1]._replace(
@@ -144,6 +151,9 @@ def _emit_by_hand(
         and cut.part.stop.share is not None
     ):
         split.size = round(cut.part.stop.share - cut.part.start.share, 6)
+    # Each of `test_files` or `held_out_patients` stands for an unknown number of rows.
+    nouns = {word for word in words_of(label.name if label else "") if not role_of(word)}
+    split.in_doubt = fit is None and bool(nouns) and nouns.isdisjoint(PART_WORDS)
     if cut.in_loop:
         split.repeats = None
     m.events.append(split)

@@ -251,6 +251,7 @@ def join_rows(options: Options[Rows]) -> Rows:
         if len({rows.label.role for rows in every if rows.label}) == 1
         else None,
         max((rows.trail for rows in every), key=len),
+        any(rows.in_plain_sight for rows in every),
     )
 
 

@@ -118,6 +118,7 @@ class Machine:
         self.unrolled = 1
         self.uncounted_since = 0  # the start of an unrolled loop that has more turns than we run
         self.statement_began = 0
+        self.only_renames = False  # the assignment in progress, as `val_set = Dataset(X)` does
         self.declared_size: Size | None = None  # by a rows=N comment on this statement
         # What it has met.
         self.events: list[Event] = []

@@ -48,8 +48,10 @@ def name_value(m: Machine, value: Value, name: object, node: Spanned, since: int
         if (label and label.role) == (rows.label and rows.label.role):
             return value
         value = value.copy()
+    is_first_role = role is not None and value.rows.label is None
+    in_plain_sight = rows.in_plain_sight or role == "train" or (is_first_role and m.only_renames)
     trail = (*rows.trail[1 - LONGEST_TRAIL :], Related(place, f"carried by `{name}`"))
-    m.heap.set(value, rows=rows._replace(label=label, trail=trail))
+    m.heap.set(value, rows=rows._replace(label=label, trail=trail, in_plain_sight=in_plain_sight))
     if role and label and value.form != "element":
         m.labelled.append((m.frame, value, m.here(value.rows)))
     return value

@@ -164,6 +164,8 @@ def _on_rows(m: Machine, symbol: str, left: Value, right: Value, place: Place) -
         result.rows = result.rows._replace(marks=as_whole(marks))
     if symbol in ("-", "==", "!=") and _are_guess_and_truth(left, right):
         scores = scores_of(m, (left, right), place)
+        for each in scores if symbol == "==" else ():
+            each.best = "max"
         result.rows = result.rows._replace(marks=without(result.rows.marks, Predicted)).with_marks(
             *scores
         )

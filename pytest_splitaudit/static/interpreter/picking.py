@@ -27,7 +27,8 @@ def keep_where(m: Machine, data: Data, mask: Data, place: Place) -> Data:
     if mask.rows.order.kind == "shuffled" and mask.rows.strands[0].source.name == "random numbers":
         cut.kind, cut.unseeded = "random", not mask.rows.order.seeded
     known = set(data.rows.marks.get(None, ()))
-    learned = (mark for mark in marks_in(mask) if isinstance(mark, Lesson) and mark not in known)
+    learned = [mark for mark in marks_in(mask) if isinstance(mark, Lesson) and mark not in known]
+    cut.placed_by = tuple(mark.place for mark in learned)
     result = cuts.keep(m, data, cut, cuts.at_most(data.rows.size))
     cut.may_miss |= mask.may_miss
     result.rows = result.rows._replace(

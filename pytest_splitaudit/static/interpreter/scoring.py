@@ -65,12 +65,12 @@ def scores_of(
     *,
     comparable: bool = True,
     monitoring: bool = False,
-) -> list[Mark]:
+) -> list[Scored]:
     """Compares every prediction among the values with the truth."""
     predictions = {
         mark: value for value in values for mark in marks_in(value) if isinstance(mark, Predicted)
     }
-    scores: list[Mark] = []
+    scores = []
     for mark, value in predictions.items():
         event = Score(
             place=place, prediction=_part_scored(m, mark.event, value), monitoring=monitoring
