@@ -107,7 +107,12 @@ def _find(origin: Origin, fit: Fit) -> tuple[Place, str] | None:
         return None  # a weak label and a feature may well come from the same text
     for column, marks in features.marks.items():
         for mark in reversed(marks):
-            if isinstance(mark, Origin) and mark.column == name:
+            # Another file's column of that name, such as a saved prediction, is not the target.
+            if isinstance(mark, Origin) and mark.column == name and not _of_two_files(mark, origin):
                 feature = f"the feature `{column}`" if column else "a feature"
                 return mark.place, f"{feature} is computed from the same row's `{name}`, the target"
     return None
+
+
+def _of_two_files(one: Origin, other: Origin) -> bool:
+    return None not in (one.table, other.table) and one.table != other.table

@@ -172,6 +172,8 @@ def write_columns(
             if is_there and len(names) > 1
             else marks_in(value)
         )
+        if isinstance(value, Data) and _is_shifted(value.rows, rows) and not partly:
+            own = tuple(mark for mark in own if not isinstance(mark, Origin))
         if partly:  # gaps that are filled by drawing from the column add no rows
             own = tuple(mark for mark in own if not isinstance(mark, Resampling))
         marks[name] = unique(marks.get(name, ()) * partly + applied(own, place))
@@ -189,6 +191,13 @@ def write_columns(
         fixed.update(dict.fromkeys(names, value.key))
     if fixed != data.fixed:
         m.heap.set(data, fixed=fixed)
+
+
+def _is_shifted(values: Rows, table: Rows) -> bool:
+    """A slice of a column, padded to the table's length, no longer lines up with its own rows."""
+    known = table.strands[0].keys
+    cuts = (cut for strand in values.strands for cut in strand.cuts)
+    return any(cut.kind == "position" and cut.key not in known for cut in cuts)
 
 
 def change(m: Machine, data: Data, rows: Rows, place: Place) -> None:

@@ -1,5 +1,7 @@
 """Rows that leave our sight under the names of training and held-out rows will be used as such."""
 
+import re
+
 from pytest_splitaudit.rules.events import Fit, Predict
 from pytest_splitaudit.rules.rows import Rows
 from pytest_splitaudit.static.interpreter.machine import Frame, Machine
@@ -52,4 +54,10 @@ def _hand_over(m: Machine, parts: list[Rows]) -> None:
         if label.role != "train" and not is_training_score:
             # Training rows that are put together later are most likely for a final refit.
             earlier = tuple(fit for fit in fits if fit.place.row <= label.place.row) or fits
+            if len({fit.features.strands for fit in earlier}) > 1:  # several schemes, by number
+                earlier = tuple(fit for fit in earlier if _numbers(fit.features) == _numbers(rows))
             m.emit(Predict(place=label.place, rows=rows, fits=earlier, handed_over=True))
+
+
+def _numbers(rows: Rows) -> list[str]:
+    return re.findall(r"\d+", rows.label.name if rows.label else "")

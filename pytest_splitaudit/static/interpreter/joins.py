@@ -64,6 +64,7 @@ def trial(m: Machine, guards: Guards, action: Callable[[], T]) -> tuple[T, Chang
 
 def merge(m: Machine, arms: Options[Changes]) -> None:
     touched = {key: change for _, changes in arms for key, change in changes.items()}
+    uneven = []  # dictionaries that have some keys on one branch only
     for key, (owner, store, name, _) in touched.items():
         before = store.get(name, ABSENT)
         options = [
@@ -77,6 +78,10 @@ def merge(m: Machine, arms: Options[Changes]) -> None:
         m.heap.write(owner, store, name, _join_state(m, name, present) if present else ABSENT)
         if name == "items" and isinstance(owner, Items) and len(arms) > 1:
             m.heap.set(owner, exact=False, length=None)
+        elif name == "entries" and len({frozenset(entries) for _, entries in present}) > 1:
+            uneven.append(owner)
+    for owner in uneven:
+        m.heap.set(owner, exact=False)
 
 
 def each_option(m: Machine, either: Either, action: Callable[[Value], Value]) -> Value:
@@ -171,7 +176,9 @@ def join(m: Machine, options: Options[Value], depth: int = 3) -> Value:
         entries = [
             (guards, value.entries) for guards, value in rich if isinstance(value, Dictionary)
         ]
-        return Dictionary(_join_entries(m, entries, depth - 1), exact=False)
+        alike = all(each.keys() == entries[0][1].keys() for _, each in entries)
+        exact = alike and all(isinstance(value, Dictionary) and value.exact for value in values)
+        return Dictionary(_join_entries(m, entries, depth - 1), exact)
     distinct = {value: guards for guards, value in rich}
     kept = tuple(
         (guards if values.count(value) == 1 else frozenset(), value)

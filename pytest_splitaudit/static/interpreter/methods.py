@@ -5,6 +5,7 @@ import re
 
 from pytest_splitaudit.library.table import MODEL, ROWS
 from pytest_splitaudit.rules.events import Fit
+from pytest_splitaudit.rules.names import side_of
 from pytest_splitaudit.static.interpreter.arguments import Call
 from pytest_splitaudit.static.interpreter.calling import call_unknown
 from pytest_splitaudit.static.interpreter.columns import change, names_without
@@ -104,9 +105,16 @@ def _on_column_names(m: Machine, names: Data, method: str, call: Call) -> Value:
     return fewer
 
 
+def _is_held_out_table(value: Value) -> bool:
+    label = value.rows.label if isinstance(value, Data) else None
+    return label is not None and label.role != "train" and side_of(label.name) != "target"
+
+
 def _acts_as_model(data: Data, name: str, call: Call, also_on_rows: bool) -> bool:
     if name == "split":
         return holds_rows(call.first) and bool(_NAMES_A_SPLITTER.search(call.receiver_name))
+    if name.endswith("transform") and any(map(_is_held_out_table, call.positional[1:2])):
+        return False  # a step of the team's own, which takes both parts
     if name == "transform":
         return holds_rows(call.first)
     if name == "search":

@@ -230,6 +230,11 @@ def _decided(symbol: str, left: Value, right: Value) -> bool | None:
             isinstance(left, Data)
             and (left.optional or left.form in ("opaque", "element"))
             and not left.present
+            and not (
+                left.rows.strands[0].cuts
+                and (left.rows.label or left.output_of)
+                and not left.optional
+            )
         )
         return None if maybe_none else symbol in ("is not", "!=")
     if (
@@ -279,5 +284,7 @@ def truth(m: Machine, value: Value) -> bool | Guard:
             )
         return guard
     if isinstance(value, Items) and value.exact and value.items:
+        return True
+    if isinstance(value, Dictionary) and value.exact and value.entries:
         return True
     return value.key, None, True

@@ -119,7 +119,9 @@ def _repeats(a: Data, b: Data) -> bool:
     if {a.form, b.form} - {"table", "opaque"} or a.rows.column != b.rows.column:
         return False
     if a.rows.columns.place != b.rows.columns.place and not (
-        a.rows.columns.named and a.rows.columns.named == b.rows.columns.named
+        a.rows.columns.named
+        and a.rows.columns.named == b.rows.columns.named
+        and a.rows.columns.dropped == b.rows.columns.dropped  # or else one was renamed to match
     ):
         return False  # other columns of the same rows
     pair = shared(a.rows.strands, b.rows.strands)

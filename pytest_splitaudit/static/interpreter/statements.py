@@ -124,7 +124,16 @@ def _if(m: Machine, node: nodes.If) -> Signal:
 def _keeps_the_best(node: nodes.If) -> bool:
     """`if score > best: best = score`, in any of its spellings."""
     tested = {nodes.spelling(each) for each in _operands(node.test)} - {""}
-    return not tested.isdisjoint(nodes.assigned_names(node.then + node.otherwise))
+    body = node.then + node.otherwise
+    copying = tuple(
+        each for each in body if not isinstance(getattr(each, "value", 0), nodes.Binary)
+    )
+    # A name with arithmetic both around it and in what it gets is a tolerance.
+    bare = {nodes.spelling(getattr(node.test, side, None)) for side in ("left", "right")}
+    return bool(
+        tested.intersection(nodes.assigned_names(copying))
+        or bare.intersection(nodes.assigned_names(body))
+    )
 
 
 def _only_tracks(m: Machine, node: nodes.If) -> bool:

@@ -109,7 +109,8 @@ def _note_unpacking(split: Split, named: list[tuple[int, str]], place: Place) ->
     for side, attribute in enumerate(("drops_train", "drops_held_out")):
         names = [name for number, name in named if number % 2 == side]
         if names and split.unpacked_at is None and split.kind != "folds":
-            setattr(split, attribute, all(name and not name.strip("_") for name in names))
+            unnamed = all(name and not name.strip("_") for name in names)
+            setattr(split, attribute, unnamed or (side == 1 and split.size == 0))
     if split.unpacked_at is None or not any(map(role_of, split.output_names)):
         if [number for number, _ in named] == list(
             range(2 if split.kind == "folds" else 2 * len(split.inputs))
