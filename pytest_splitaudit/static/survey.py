@@ -22,10 +22,10 @@ _NAMES_TRAINING_ROWS = re.compile(
 _USES_A_MODEL = re.compile(
     r"\.(?:(?:predict\w*|score\w*|evaluate(?:_generator)?|adapt|backward)\(|eval\(\))"
 )
-_HELD_OUT = r"(?:test(?:ing)?|val(?:id(?:ation)?)?(?!u))"
+_HELD_OUT = r"(?:test(?:ing)?|val(?!idate)(?:id(?:ation)?)?(?!u))"
 _ROWS = r"(?:[xy]|df|ds|dl|data|(?:data)?(?:set|loader)|features|inputs|images|labels|texts?)"
 _NAMES_HELD_OUT_ROWS = re.compile(
-    rf"(?<![a-z])(?:{_ROWS}_?{_HELD_OUT}(?![a-z])|{_HELD_OUT}(?:\w{{0,7}}_)?{_ROWS}\b)"
+    rf"(?<![a-z])(?:(?!set_){_ROWS}_?{_HELD_OUT}(?![a-z])|{_HELD_OUT}(?:\w{{0,7}}_)?{_ROWS}\b)"
 )
 _TEXT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
 _IMPORT = re.compile(

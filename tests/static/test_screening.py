@@ -35,6 +35,8 @@ def test_code_that_uses_held_out_rows_is_followed(code):
         "import pytest\nexpression.evaluate(max_val)",
         "expression.evalf(test_data)",
         "column.adapt(impl) if column.is_valid else value_set",
+        "terms.evaluate()\naxis.validate_and_set(table)",
+        "engine.evaluate(text)\nset_test_mode(True)",
         "from parsing import DataLoader",
         "self._extraInfo(constraint)",
     ],
