@@ -355,3 +355,14 @@ def test_no_gradients(held_out):
 """
     )
     assert suite.failed(apart=True) == ["test_eval_mode", "test_no_gradients"]
+
+
+def test_installed_tests_take_the_configuration_of_the_root(suite, tmp_path_factory, monkeypatch):
+    suite.write(installed_checks=LEAKY_AND_CLEAN)
+    elsewhere = tmp_path_factory.mktemp("site")
+    (suite.path / "installed_checks.py").rename(elsewhere / "installed_checks.py")
+    monkeypatch.syspath_prepend(elsewhere)
+    options = "--rootdir", str(suite.path), "--pyargs", "installed_checks"
+    suite.run(*options).assert_outcomes(passed=1, failed=1)
+    suite.configure('fail-on = "never"')
+    suite.run(*options).assert_outcomes(passed=2)

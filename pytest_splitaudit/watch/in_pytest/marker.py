@@ -7,6 +7,8 @@ import pytest
 
 from pytest_splitaudit.errors import UsageError
 from pytest_splitaudit.project.config import Config, config_for
+from pytest_splitaudit.project.paths import is_within, upwards
+from pytest_splitaudit.project.roots import read_table
 from pytest_splitaudit.report.escaping import printable
 from pytest_splitaudit.watch.options import with_options
 
@@ -24,8 +26,13 @@ def as_pytest_errors() -> Iterator[None]:
 def project_config(config: pytest.Config, folder: str) -> Config:
     known = config.stash.setdefault(_BY_FOLDER, {})
     if folder not in known:
+        root = str(config.rootpath)
         with as_pytest_errors():
-            known[folder] = config_for(folder)
+            # Installed tests, as `--pyargs` runs them, have no configuration of their own.
+            is_own = is_within(folder, root) or any(
+                read_table(above) is not None for above in upwards(folder)
+            )
+            known[folder] = config_for(folder if is_own else root)
     return known[folder]
 
 
