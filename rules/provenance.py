@@ -118,6 +118,11 @@ def _keys_of(cuts: tuple[Cut, ...]) -> frozenset[Hashable]:
     return frozenset([cut.key for cut in cuts])
 
 
+def forget_cuts() -> None:
+    """A watched test's cuts hold its row numbers, which must not outlive it."""
+    _keys_of.cache_clear()
+
+
 class Overlap(Enum):
     NO = 0
     UNKNOWN = 1

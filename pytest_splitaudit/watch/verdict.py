@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pytest_splitaudit.project.config import Config
 from pytest_splitaudit.rules.findings import Finding
+from pytest_splitaudit.rules.provenance import forget_cuts
 from pytest_splitaudit.triage.pipeline import Report
 from pytest_splitaudit.watch.overview import SplitSeen
 from pytest_splitaudit.watch.watcher import Ledger, Watcher
@@ -27,6 +28,7 @@ def judge(watcher: Watcher, ledgers: Sequence[Ledger], config: Config, *, in_tes
             verdict = Verdict(Report(), story.findings(), story.splits, story.measured_columns)
         except Exception as error:
             watcher.note_fault("judging", error)
+        forget_cuts()
     verdict.report.splits = len(verdict.splits)
     if included := [each for each in verdict.found if not config.excludes(each.place.path)]:
         verdict.report.add(included, config, watched=True)

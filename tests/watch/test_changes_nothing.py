@@ -18,6 +18,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
 from pytest_splitaudit import watching
+from pytest_splitaudit.rules.provenance import Cut
 
 
 def observe(when):
@@ -155,3 +156,14 @@ def test_a_long_loop_does_not_grow(folder):
             sizes.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
     assert sizes[-1] - sizes[60] < 0.1 * (sizes[40] - sizes[0])
+
+
+def test_nothing_about_a_split_outlives_its_verdict(watch):
+    def cuts_alive():
+        gc.collect()
+        return {id(each) for each in gc.get_objects() if type(each) is Cut}
+
+    before = cuts_alive()
+    audit = watch("a, b, c, d = train_test_split(X, y)\nGaussianNB().fit(X, y).score(b, d)")
+    assert audit.codes == ["SA205"]
+    assert cuts_alive() <= before
