@@ -27,8 +27,8 @@ def _is_held_out_by_guess(run: Run, prediction: Predict, trained: Strand, held: 
     """Another model's two groups, such as treated and untreated, hold nothing out from this one."""
     split = run.holder(held)
     is_guess = split is not None and split.kind == "by-hand" and split.scheme == "unknown"
-    is_mixed = own_cuts(trained, held) and own_cuts(held, trained)
-    is_range = is_mixed and all(isinstance(cut.part, Span) for cut in own_cuts(held, trained))
+    ours, theirs = own_cuts(trained, held), own_cuts(held, trained)
+    is_range = ours and theirs and all(isinstance(cut.part, Span) for cut in theirs)
     return is_guess and not is_range and not prediction.rows.label and held.members is None
 
 

@@ -151,6 +151,11 @@ def filter_cut(subject: Hashable, value: Hashable, outcome: bool, place: Place) 
     return cut
 
 
+def item_cut(key: Value, place: Place) -> Cut:
+    """What one key picks, which another key may not."""
+    return Cut("key", ("item", key.key), None, place)
+
+
 def complement(cut: Cut, place: Place) -> Cut:
     part = cut.part
     if isinstance(part, Span) and (part.start == START or part.stop == END):

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import pairwise
 
 from pytest_splitaudit.rules.findings import Place
-from pytest_splitaudit.rules.provenance import Cut
+from pytest_splitaudit.static.interpreter import cuts
 from pytest_splitaudit.static.interpreter.conversion import as_data, combine, digest, narrowed
 from pytest_splitaudit.static.interpreter.functions import softened
 from pytest_splitaudit.static.interpreter.indexing import index
@@ -239,7 +239,7 @@ def look_up(m: Machine, table: Dictionary, key: Value, place: Place) -> Value:
         found = found.like()
         found.turns = key.turns if isinstance(key, Data) else (0, 0)
     if known and isinstance(found, Data) and not found.is_digest and not found.fits:
-        return found.like(narrowed(found.rows, Cut("key", ("item", key.key), None, place)))
+        return found.like(narrowed(found.rows, cuts.item_cut(key, place)))
     return found
 
 
@@ -279,5 +279,5 @@ def _item(m: Machine, items: Items, key: Value, place: Place) -> Value | None:
         return None
     if isinstance(last, Data) and last.form in ("table", "opaque") and not last.fits:
         # It stands for several tables, and two keys may well pick two of them.
-        return last.like(narrowed(last.rows, Cut("key", ("item", key.key), None, place)))
+        return last.like(narrowed(last.rows, cuts.item_cut(key, place)))
     return element_of(m.unknown()) if isinstance(last, Constant) else last

@@ -166,17 +166,17 @@ def _one_row(m: Machine, data: Data, key: Value, place: Place) -> Data:
     if data.form == "element":
         part = element_of(data, turn)
         if not turn:
-            part.rows = narrowed(part.rows, Cut("key", ("item", key.key), None, place))
+            part.rows = narrowed(part.rows, cuts.item_cut(key, place))
         return part
     if data.form == "opaque" and isinstance(key, Constant):
         # Perhaps one of the results that an unknown call returned together.
-        item = data.like(narrowed(data.rows, Cut("key", ("item", key.key), None, place)))
+        item = data.like(narrowed(data.rows, cuts.item_cut(key, place)))
         item.key = m.symbol(data.key, key.key)
         return item
     row = element_of(_over_loop(m, data, key, place), turn)
     row.rows = row.rows._replace(marks=without(row.rows.marks, Origin))
     if isinstance(key, Constant) or key.key != key.born:  # anything but a loop's own counter
-        row.rows = narrowed(row.rows, Cut("key", ("item", key.key), None, place))
+        row.rows = narrowed(row.rows, cuts.item_cut(key, place))
     return row
 
 

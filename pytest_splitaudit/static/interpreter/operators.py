@@ -220,23 +220,21 @@ def _subject(value: Value) -> object:
     return value.born if isinstance(value, Constant) else value.key
 
 
+def _may_be_none(value: Value) -> bool:
+    if not isinstance(value, Data):
+        return isinstance(value, Constant | Either)
+    is_a_part = value.rows.strands[0].cuts and (value.rows.label or value.output_of)
+    is_unknown = value.form in ("opaque", "element") and not is_a_part
+    return not value.present and (value.optional or is_unknown)
+
+
 def _decided(symbol: str, left: Value, right: Value) -> bool | None:
     if (
         symbol in ("is", "is not", "==", "!=")
         and isinstance(right, Constant)
         and right.value is None
     ):
-        maybe_none = isinstance(left, Constant | Either) or (
-            isinstance(left, Data)
-            and (left.optional or left.form in ("opaque", "element"))
-            and not left.present
-            and not (
-                left.rows.strands[0].cuts
-                and (left.rows.label or left.output_of)
-                and not left.optional
-            )
-        )
-        return None if maybe_none else symbol in ("is not", "!=")
+        return None if _may_be_none(left) else symbol in ("is not", "!=")
     if (
         symbol in ("in", "not in")
         and constant(left) is not None

@@ -55,7 +55,7 @@ def keep_at(m: Machine, data: Data, positions: Data, place: Place) -> Data:
     if positions.form == "element":
         row = element_of(data, positions.turns[1])
         if data.form == "element" and not added:  # each item may be a table, and this its mask
-            added = [Cut("key", ("item", positions.key), None, place)]
+            added = [cuts.item_cut(positions, place)]
         elif not added and not are_all:
             listed = picked.strands[0]
             added = [Cut("opaque", m.symbol(listed.source, listed.keys), None, place)]

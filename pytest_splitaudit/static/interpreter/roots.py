@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pytest_splitaudit.library.table import wrapper_entries
 from pytest_splitaudit.rules.events import Event, Fit, Score, Split
 from pytest_splitaudit.rules.findings import Finding, Place
+from pytest_splitaudit.rules.rows import Rows
 from pytest_splitaudit.rules.run import Run, is_made_up
 from pytest_splitaudit.rules.settings import Settings
 from pytest_splitaudit.static.effects.folds import unused_splitters
@@ -192,15 +193,18 @@ class _Runner:
                 m.facts.add(f"trained-on:{split.place.row}")
 
 
+def _split_or_trained_on(run: Run) -> list[Rows]:
+    split = [rows for each in run.all(Split) for rows in each.inputs]
+    return split + [fit.features for fit in run.all(Fit)]
+
+
 def _is_all_made_up(run: Run) -> bool:
-    used = [rows for split in run.all(Split) for rows in split.inputs]
-    used += [fit.features for fit in run.all(Fit)]
+    used = _split_or_trained_on(run)
     return all(is_made_up(strand.source) for rows in used for strand in rows.strands)
 
 
 def _rests_on(run: Run, file_names: set[str]) -> bool:
     predictions = [score.prediction for score in run.all(Score)]
-    used = [rows for split in run.all(Split) for rows in split.inputs]
-    used += [fit.features for fit in run.all(Fit)] + [each.rows for each in predictions]
+    used = _split_or_trained_on(run) + [each.rows for each in predictions]
     sources = {strand.source.name for rows in used for strand in rows.strands}
     return any(each.loaded for each in predictions) or not file_names.isdisjoint(sources)
